@@ -17,7 +17,6 @@ from studies import markdown, paths
 
 import tissuetime as tt
 from tissuetime import simulate
-from tissuetime.api.models import load_model
 from tissuetime.io.writers import write_table
 
 
@@ -61,7 +60,7 @@ def startup(folder):
 
 
 def cases():
-    blood, times = load_model("blood"), {"time": "time"}
+    blood, times = "blood", {"time": "time"}
     for samples in (1, 200, 2000):
         yield "predict", simulate.from_clock(blood, samples), {"model": "blood"}
     for method in ("default", "timemachine-ratio"):
@@ -144,7 +143,7 @@ def files(folder):
     def read_by_pandas(path):
         return process(sys.executable, "-c", f"import pandas; pandas.read_csv({str(path)!r}, index_col=0)")[0]
 
-    genes = simulate.from_clock(load_model("blood"), 1_000_000).values.T.rename_axis(index="sample", columns=None)
+    genes = simulate.from_clock("blood", 1_000_000).values.T.rename_axis(index="sample", columns=None)
     write_table(genes.round(6).reset_index(), folder / "genes.csv")
     others = pd.DataFrame(np.zeros((len(genes), 100), np.float32), genes.index).add_prefix("other_")
     archive = pd.concat([genes.astype(np.float32), others], axis=1)

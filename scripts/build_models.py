@@ -16,10 +16,14 @@ import tissuetime as tt
 from tissuetime.api.models import BUNDLED
 from tissuetime.clocks.timemachine import PANEL
 from tissuetime.core.card import Card
-from tissuetime.core.scale import guess_scale, to_log2
+from tissuetime.core.record import Run
+from tissuetime.core.scale import Scale
 from tissuetime.core.statistics import rank_correlation
-from tissuetime.io.identifiers import BUNDLED_TABLE, bundled_names, read_gene_table
+from tissuetime.io.identifiers import BUNDLED_TABLE, bundled_symbols, read_gene_table
 from tissuetime.io.model_file import write_model
+from tissuetime.io.options import Reading
+from tissuetime.preparation.genes import bundled_names
+from tissuetime.preparation.pipeline import Preparation
 
 SHARED = Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parents[2] / "shared"
 CLOCK_GENES = (
@@ -60,7 +64,7 @@ def tested(model, values, sheet, time):
 
 
 def save(name, model, card, **changes):
-    write_model(msgspec.structs.replace(model, card=card, **changes), BUNDLED / f"{name}.json")
+    write_model(msgspec.structs.replace(model.fitted, card=card, **changes), BUNDLED / f"{name}.json")
     print(f"{name}:\n{pd.DataFrame(card.held_out).T.to_string()}\n")
 
 
@@ -84,6 +88,7 @@ def build_gene_table():
         if ids:
             rows.append((symbol, "|".join(ids)))
     pd.DataFrame(rows, columns=["symbol", "other_ids"]).to_csv(BUNDLED_TABLE, sep="\t", index=False)
+    bundled_symbols.cache_clear()
     bundled_names.cache_clear()
 
 
@@ -136,9 +141,9 @@ def build_blood():
 
 def mouse_part(name):
     values, sheet = study(name)
-    logs = pd.DataFrame(
-        to_log2(values.to_numpy(float).T, guess_scale(values.to_numpy(float).T)[0]).T, values.index, values.columns
-    )
+    run = Run("build")
+    data = Preparation.of(run, Reading()).study(run, values, together=False, needs_sign=True)
+    logs = pd.DataFrame(data.values.T, values.index, values.columns)
     logs = logs.groupby([bundled_names().genes(gene)[0] for gene in logs.index]).mean()
     logs = logs.reindex([gene.upper() for gene in CLOCK_GENES]).set_axis(CLOCK_GENES)
     label, platform = MOUSE_STUDIES[name]
@@ -183,7 +188,7 @@ def build_mouse():
             "cycle.",
         ],
     )
-    save("mouse", trained.model, card, scale="mixed")
+    save("mouse", trained.model, card, scale=Scale("mixed"))
 
 
 def build_endometrium():

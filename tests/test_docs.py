@@ -13,6 +13,7 @@ from support import for_r, shared
 
 import tissuetime as tt
 from tissuetime import simulate
+from tissuetime.api import VERBS
 from tissuetime.clocks.timemachine import PANEL
 from tissuetime.core.flags import MEANINGS
 
@@ -43,7 +44,7 @@ def run_commands(name, cli, monkeypatch, **variables):
 
 
 def test_the_tutorials_run_every_verb(cli, monkeypatch):
-    assert run_commands("tutorials.md", cli, monkeypatch) == set(tt.__all__) - {"InputError"}
+    assert run_commands("tutorials.md", cli, monkeypatch) == set(VERBS)
 
 
 def test_the_worked_examples_find_what_they_say(cli, monkeypatch):
@@ -100,6 +101,8 @@ def test_imports_point_one_way():
     allowed = {name: {"core"} for name in ("core", "io", "report")} | {
         name: {"core", "rhythmicity"} for name in methods
     }
+    allowed["preparation"] = {"core", "io"}
+    allowed["api"] = {*allowed}
     for package, others in allowed.items():
         for path in (ROOT / "src" / "tissuetime" / package).rglob("*.py"):
             modules = [

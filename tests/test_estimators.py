@@ -1,10 +1,14 @@
+import pickle
+
 import numpy as np
 import pytest
 import sklearn
 from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
 from sklearn.feature_selection import VarianceThreshold
 from sklearn.model_selection import GroupKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
+from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import tissuetime as tt
 from tissuetime.estimators import ClockRegressor, circular_error, circular_scorer
@@ -40,3 +44,43 @@ def test_timesignature_gets_its_subjects_by_metadata_routing(people):
 def test_it_is_the_same_clock_as_the_verb(people, clock, unseen):
     model = ClockRegressor().fit(people.values.T[:240], people.sheet["time"][:240], people.sheet["subject"][:240])
     assert model.predict(unseen[0].T) == pytest.approx(tt.predict(unseen[0], clock).estimates["time"], abs=1e-4)
+
+
+TWO_FEATURES = "its data have two features; a clock ignores a sample's level, so it needs three to go round a circle"
+TWO_TIMES = "its data have two distinct times, to which no cycle can be fitted"
+CANNOT_APPLY = {
+    "check_estimators_overwrite_params": TWO_FEATURES,
+    "check_estimators_fit_returns_self": TWO_FEATURES,
+    "check_readonly_memmap_input": TWO_FEATURES,
+    "check_fit_idempotent": TWO_FEATURES,
+    "check_fit_check_is_fitted": TWO_FEATURES,
+    "check_n_features_in": TWO_FEATURES,
+    "check_estimators_dtypes": TWO_TIMES,
+    "check_pipeline_consistency": TWO_TIMES,
+    "check_estimators_pickle": TWO_TIMES,
+    "check_methods_subset_invariance": "posteriors are in single precision, which its tolerance of 1e-7 is below",
+}
+
+
+@parametrize_with_checks([ClockRegressor()], expected_failed_checks=lambda estimator: CANNOT_APPLY)
+def test_scikit_learns_own_checks(estimator, check):
+    check(estimator)
+
+
+def test_what_those_checks_would_have_shown(people):
+    values, times = people.values.T.to_numpy()[:60].astype(np.float32), people.sheet["time"][:60]
+    values.flags.writeable = False
+    model = ClockRegressor()
+    settings = model.get_params()
+    with pytest.raises(NotFittedError):
+        model.predict(values)
+    assert model.fit(values, times) is model
+    assert (model.get_params(), model.n_features_in_) == (settings, 30)
+    first = model.predict(values)
+    for again in (
+        pickle.loads(pickle.dumps(model)),
+        model.fit(values, times),
+        make_pipeline(clone(model)).fit(values, times),
+    ):
+        np.testing.assert_array_equal(again.predict(values), first)
+    assert model.predict(values[:1]) == pytest.approx(first[:1], abs=1e-4)

@@ -7,37 +7,39 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
-__all__ = [
-    (
-"InputError"
-), "annotate", "compare", "demo", "evaluate", "inspect", "models", "order", "overlap", "predict", "refine",
-    "rhythms", "train",
-]  # fmt: skip
+from tissuetime.api import VERBS
+
+__version__ = "0.2.0"
+_HOMES = {verb: f"tissuetime.api.{verb}" for verb in VERBS} | {
+    "InputError": "tissuetime.core.errors",
+    "Model": "tissuetime.api.models",
+    "load_model": "tissuetime.api.models",
+}
 
 if TYPE_CHECKING:
-    from tissuetime.api.annotate import annotate
-    from tissuetime.api.compare import compare
-    from tissuetime.api.demo import demo
-    from tissuetime.api.evaluate import evaluate
-    from tissuetime.api.inspect import inspect
-    from tissuetime.api.models import models
-    from tissuetime.api.order import order
-    from tissuetime.api.overlap import overlap
-    from tissuetime.api.predict import predict
-    from tissuetime.api.refine import refine
-    from tissuetime.api.rhythms import rhythms
-    from tissuetime.api.train import train
-    from tissuetime.core.errors import InputError
+    from tissuetime.api.annotate import annotate as annotate
+    from tissuetime.api.compare import compare as compare
+    from tissuetime.api.demo import demo as demo
+    from tissuetime.api.evaluate import evaluate as evaluate
+    from tissuetime.api.inspect import inspect as inspect
+    from tissuetime.api.models import Model as Model
+    from tissuetime.api.models import load_model as load_model
+    from tissuetime.api.models import models as models
+    from tissuetime.api.order import order as order
+    from tissuetime.api.overlap import overlap as overlap
+    from tissuetime.api.predict import predict as predict
+    from tissuetime.api.refine import refine as refine
+    from tissuetime.api.rhythms import rhythms as rhythms
+    from tissuetime.api.train import train as train
+    from tissuetime.core.errors import InputError as InputError
 else:
+    __all__ = sorted(_HOMES)
 
     def __getattr__(name: str) -> Any:
         # Each verb is imported when first used, so that the command starts quickly.
-        if name not in __all__:
+        if name not in _HOMES:
             raise AttributeError(f"module 'tissuetime' has no attribute '{name}'")
-        return getattr(
-            import_module("tissuetime.core.errors" if name == "InputError" else f"tissuetime.api.{name}"), name
-        )
+        return getattr(import_module(_HOMES[name]), name)
 
     def __dir__() -> list[str]:
         return [*__all__, "__version__"]

@@ -7,15 +7,20 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.metrics import make_scorer
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, check_random_state, validate_data
 
-from tissuetime.api.train import make_settings
+from tissuetime.api.models import Model
+from tissuetime.api.spelling import spelled_errors
+from tissuetime.api.train import TrainOptions
 from tissuetime.clocks import train
+from tissuetime.clocks.methods import METHODS
+from tissuetime.clocks.model import Clock
 from tissuetime.clocks.predict import predict
-from tissuetime.clocks.training import Training
 from tissuetime.core import metrics
 from tissuetime.core.arrays import Array, codes
 from tissuetime.core.errors import require
+from tissuetime.core.options import declarations
+from tissuetime.core.training import Training
 
 
 def circular_error(y_true: ArrayLike, y_pred: ArrayLike, period: float = 24) -> float:
@@ -44,7 +49,7 @@ class ClockRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         panel_size: int | None = None,
         l1_ratio: float | None = None,
         penalty: float | None = None,
-        random_state: int = 0,
+        random_state: int | np.random.RandomState | None = 0,
         n_jobs: int | None = None,
     ) -> None:
         self.method = method
@@ -60,28 +65,52 @@ class ClockRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         require(
             self.features in ("auto", "all"), "features is 'auto' or 'all'. To fix a panel, select its columns first."
         )
-        settings = make_settings(
-            self.method, self.features, self.panel_size, self.l1_ratio, self.penalty, self.random_state, self.n_jobs
+        values, times = validate_data(
+            self,
+            X,
+            y,
+            dtype=float,
+            ensure_all_finite="allow-nan",
+            y_numeric=True,
+            ensure_min_samples=train.FEWEST_SAMPLES,
+            ensure_min_features=train.FEWEST_FEATURES,
         )
-        values, times = validate_data(self, X, y, dtype=float, ensure_all_finite="allow-nan", y_numeric=True)
-        subjects = np.arange(len(times)) if groups is None else codes(groups)
-        names = [str(name) for name in getattr(self, "feature_names_in_", range(values.shape[1]))]
-        trained = train.train(
-            Training(values, times.astype(float), subjects, 0 * subjects, self.period), names, settings
-        )
-        self.model_, self.columns_ = trained.model, trained.columns
+        with spelled_errors(declarations(TrainOptions)):
+            options = TrainOptions(
+                values,
+                method=self.method,
+                period=self.period,
+                features=self.features,
+                panel_size=self.panel_size,
+                l1_ratio=self.l1_ratio,
+                penalty=self.penalty,
+                seed=self._seed(),
+                jobs=self.n_jobs,
+            )
+            subjects = np.arange(len(times)) if groups is None else codes(groups)
+            training = Training(values, times.astype(float), subjects, 0 * subjects, self.period)
+            names = [str(name) for name in getattr(self, "feature_names_in_", range(values.shape[1]))]
+            trained = train.train(METHODS[self.method], training, names, options.fit_options)
+        self.model_, self.columns_ = Model(trained.model), trained.columns
         return self
+
+    def _seed(self) -> int:
+        if isinstance(self.random_state, int | np.integer):
+            return int(self.random_state)
+        return int(check_random_state(self.random_state).randint(2**31))
 
     def predict_table(self, X: ArrayLike, groups: ArrayLike | None = None, level: float = 0.9) -> pd.DataFrame:
         """Times with their intervals and flags."""
         check_is_fitted(self)
         values = validate_data(self, X, reset=False, dtype=float, ensure_all_finite="allow-nan")
+        clock = self.model_.fitted
+        assert isinstance(clock, Clock)
         require(
-            groups is not None or self.method != "timesignature",
-            f"TimeSignature needs {self.model_.needs}: give groups.",
+            groups is not None or not clock.record.needs_draws,
+            "This method needs several draws of each subject: give groups.",
         )
-        draws = None if groups is None else train.draws_for(self.model_, np.asarray(groups))
-        return predict(self.model_, values[:, self.columns_], draws, level, self.n_jobs)
+        draws = None if groups is None else train.draws_for(clock, np.asarray(groups))
+        return predict(clock, values[:, self.columns_], draws, level, self.n_jobs)
 
     def predict(self, X: ArrayLike, groups: ArrayLike | None = None) -> Array:
         return np.asarray(self.predict_table(X, groups)["time"].to_numpy())

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from tissuetime.api.models import ModelSource, load_model
 from tissuetime.clocks.model import Clock
 from tissuetime.core import circle
 from tissuetime.core.arrays import Array
+from tissuetime.core.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -24,8 +26,11 @@ def _packed(values: Array, features: list[str], **columns: object) -> Simulated:
     )
 
 
-def from_clock(model: Clock, samples: int = 24, seed: int = 0) -> Simulated:
+def from_clock(source: ModelSource, samples: int = 24, seed: int = 0) -> Simulated:
     """One draw from each of many subjects, just as the model expects them."""
+    model = load_model(source).fitted
+    if not isinstance(model, Clock):
+        raise InputError("Only a clock's samples can be simulated.")
     rng, size = np.random.default_rng(seed), model.panel_size
     time = rng.uniform(0, model.period, samples)
     noise = rng.standard_normal((samples, size)) @ np.linalg.cholesky(model.profile.covariance).T

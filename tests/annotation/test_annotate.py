@@ -55,8 +55,10 @@ def test_protein_groups_reach_sets_hubs_and_drugs(tmp_path):
         '"# version"\nTarget Gene Symbol\tTarget Species\tLigand\tApproved\n'
         + "".join(f"G{number}\tHuman\td{number}\ttrue\nG{number}\tRat\tr\tfalse\n" for number in range(200))
     )
-    rhythms = tt.rhythms(values, samples=study.sheet, group="group").save(tmp_path / "rhythms", report=False)
-    with pytest.raises(tt.InputError, match="--id-map"):
+    rhythms = tt.rhythms(values, samples=study.sheet, group="group", scale="log").save(
+        tmp_path / "rhythms", report=False
+    )
+    with pytest.raises(tt.InputError, match="`id_map`"):
         tt.annotate(rhythms, sets=tmp_path / "sets.gmt")
     found = tt.annotate(
         rhythms,

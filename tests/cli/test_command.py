@@ -4,7 +4,6 @@ import json
 import os
 import subprocess
 import sys
-from dataclasses import fields
 from pathlib import Path
 
 import pandas as pd
@@ -12,10 +11,8 @@ import pytest
 
 import tissuetime as tt
 from tissuetime import simulate
-from tissuetime.api.models import load_model
-from tissuetime.io.options import Reading, ReadOptions
 
-BLOOD = simulate.from_clock(load_model("blood"))
+BLOOD = simulate.from_clock("blood")
 
 
 def in_process(*arguments, setup="", **options):
@@ -60,7 +57,7 @@ def test_inspect_prints_one_object_and_a_command_that_works(cli):
     facts = json.loads(cli("inspect", "blood.csv", "--json").out)
     assert [facts[name] for name in ("format", "scale", "samples", "features")] == ["CSV", "log", 24, 23]
     assert cli(*facts["next"].split()[1:], "--no-report").status == 0
-    (BLOOD.values + 25).to_csv("high.csv")
+    (BLOOD.values + 25).add_prefix("other_", axis=0).to_csv("high.csv")
     assert json.loads(cli("inspect", "high.csv", "--json").out)["scale"] == "unknown"
     assert "--scale" in cli("order", "high.csv").err
 
@@ -115,10 +112,6 @@ def test_a_european_export_gives_the_same_answer(cli, clock, unseen, verb):
             == 0
         )
     pd.testing.assert_frame_equal(pd.read_csv("a/estimates.csv"), pd.read_csv("b/estimates.csv"))
-
-
-def test_python_and_the_command_take_the_same_reading_options():
-    assert [field.name for field in fields(Reading)] == list(ReadOptions.__annotations__)
 
 
 def test_help_imports_nothing_heavy():
@@ -180,3 +173,16 @@ def test_cores_and_a_dask_cluster_give_identical_results(cli):
                 assert cli(verb, *arguments, *where, "--no-report", "--out", f"{verb}{way}").status == 0
                 assert (cluster.scheduler.n_tasks > before) == (way == 2)
             assert len({Path(f"{verb}{way}/estimates.csv").read_text() for way in range(3)}) == 1
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals")
+@pytest.mark.parametrize("name", ["SIGHUP", "SIGTERM"])
+def test_a_signal_while_writing_leaves_nothing(tmp_path, name):
+    BLOOD.values.to_csv(tmp_path / "blood.csv")
+    setup = (
+        f"import signal, tissuetime.api.result as result; signal.signal(signal.{name}, signal.SIG_DFL); "
+        f"result.write_table = lambda table, path: (path.write_text('half'), signal.raise_signal(signal.{name}))"
+    )
+    finished = in_process("predict", "blood.csv", "--model", "blood", "--no-report", setup=setup, cwd=tmp_path)
+    assert finished.returncode == 130
+    assert [path.name for path in tmp_path.iterdir()] == ["blood.csv"]

@@ -6,7 +6,6 @@ from support import apart, coverage, flagged, real_study, shuffled, width
 
 import tissuetime as tt
 from tissuetime import simulate
-from tissuetime.api.models import load_model
 from tissuetime.clocks import likelihood
 from tissuetime.core.posterior import circle_grid
 
@@ -20,7 +19,7 @@ def elsewhere(values, size=1.5):
 
 
 def test_the_posterior_is_the_mixture_of_normals_that_it_claims_to_be(clock, unseen):
-    profile, sample = clock.profile, unseen[0].to_numpy()[:, 0].copy()
+    profile, sample = clock.fitted.profile, unseen[0].to_numpy()[:, 0].copy()
     sample[:4] = np.nan
     curves = profile.curves(circle_grid(24), 24)[:, 4:]
     logs = [
@@ -28,13 +27,13 @@ def test_the_posterior_is_the_mixture_of_normals_that_it_claims_to_be(clock, uns
             sample[4:],
             (
                 noise * profile.within
-                + likelihood.SUBJECT_SHARE * profile.between
+                + profile.ladder.subject_share * profile.between
                 + platform * profile.platform_covariance
                 + 1e4
             )[4:, 4:],
         ).logpdf(curves)
-        for noise in likelihood.NOISE
-        for platform in likelihood.PLATFORM
+        for noise in profile.ladder.noises
+        for platform in profile.ladder.platforms
     ]
     found = likelihood.Likelihood(profile).single_draws(sample[None]).posterior[0]
     np.testing.assert_allclose(found, special.softmax(special.logsumexp(logs, axis=0)), atol=2e-4)
@@ -66,7 +65,7 @@ def test_order_units_case_and_company_change_nothing(clock, unseen):
         np.testing.assert_allclose(found[["time", "upper"]], expected.loc[found.index], atol=1e-3)
     assert flagged(timed(mixed, clock), "scale_differs").tolist() == [True] + [False] * 19
     np.testing.assert_allclose(timed(40 - values, clock, scale="ct")["time"], expected["time"], atol=1e-3)
-    with pytest.raises(tt.InputError, match="--scale"):
+    with pytest.raises(tt.InputError, match="scale"):
         timed(40 - values, clock)
 
 
@@ -162,10 +161,10 @@ def test_chunks_join_up(clock):
 
 
 def test_bundled_models_take_other_ids_and_say_what_counts_lack():
-    study = simulate.from_clock(load_model("mouse"))
+    study = simulate.from_clock("mouse")
     renamed = study.values.rename({"Bmal1": "ARNTL", "Per1": "ENSMUSG00000020893.11"})
     pd.testing.assert_frame_equal(timed(renamed, "mouse"), timed(study.values, "mouse"))
-    counts = (2 ** (simulate.from_clock(load_model("blood")).values + 10)).round()
+    counts = (2 ** (simulate.from_clock("blood").values + 10)).round()
     assert any("TPM" in note for note in tt.predict(counts, "blood").summary["decisions"])
 
 
@@ -192,6 +191,6 @@ def test_spreadsheet_days_and_clock_digits_are_not_taken_for_hours(clock, unseen
 
 
 def test_a_small_delta_ct_panel_is_not_timed_in_antiphase():
-    genes = simulate.from_clock(load_model("mouse")).values.loc[["Bmal1", "Per1", "Per2", "Cry1", "Nr1d1", "Dbp"]]
-    with pytest.raises(tt.InputError, match="--scale"):
+    genes = simulate.from_clock("mouse").values.loc[["Bmal1", "Per1", "Per2", "Cry1", "Nr1d1", "Dbp"]]
+    with pytest.raises(tt.InputError, match="scale"):
         timed(14 - genes, "mouse")

@@ -7,11 +7,12 @@ from support import apart, coverage, flagged, part, real_study, shared, shuffled
 import tissuetime as tt
 from tissuetime import simulate
 from tissuetime.clocks.elastic_net import fit_elastic_net
+from tissuetime.clocks.method import FitOptions
+from tissuetime.clocks.methods import METHODS
 from tissuetime.clocks.plsr import quantile_normalised
 from tissuetime.clocks.timemachine import PANEL
-from tissuetime.clocks.train import METHODS
-from tissuetime.clocks.training import Settings, folds
 from tissuetime.clocks.zeitzeiger import sparse_components
+from tissuetime.core.training import folds
 
 GENOME = simulate.time_course(144, 300, rhythmic=0.08, draws=6, seed=2)
 TRAINING, TEST = part(GENOME, slice(96)), part(GENOME, slice(96, None))
@@ -26,7 +27,7 @@ def test_the_elastic_net_matches_scikit_learn(features, l1_ratio):
     rng = np.random.default_rng(0)
     values = rng.normal(size=(60, features)) * rng.uniform(0.5, 3, features)
     targets = values[:, :4] @ rng.normal(size=(4, 2)) / 4 + rng.normal(size=(60, 2))
-    ours = fit_elastic_net(values, targets, np.arange(60), Settings(l1_ratio=l1_ratio, penalty=0.3))
+    ours = fit_elastic_net(values, targets, np.arange(60), FitOptions(l1_ratio=l1_ratio, penalty=0.3))
     theirs = MultiTaskElasticNet(0.3, l1_ratio=l1_ratio, tol=1e-12, max_iter=100_000).fit(
         values / values.std(0), targets
     )
@@ -52,7 +53,7 @@ def test_quantile_normalisation_and_sparse_components_by_hand():
 @pytest.mark.parametrize("method", METHODS)
 def test_each_method_finds_the_rhythmic_genes_and_notices_strangers(method):
     model = trained(method=method).model
-    rhythmic = [int(gene[5:]) <= 24 for gene in model.features[: model.panel_size]]
+    rhythmic = [int(gene[5:]) <= 24 for gene in model.card["genes"]]
     assert sum(rhythmic) >= min(0.7 * len(rhythmic), 18)
     found = tt.predict(TEST[0], model, samples=TEST[1], subject="subject").estimates
     assert apart(found["time"], TEST[1]["time"]).mean() < 1.6

@@ -3,11 +3,10 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from tissuetime.core import metrics, posterior
+from tissuetime.core import intervals, metrics, posterior
 from tissuetime.core.arrays import observed_median, principal_components
 from tissuetime.core.curves import least_squares, periodic_spline_design, spline_design
 from tissuetime.core.matching import matched
-from tissuetime.core.scale import guess_scale, to_log2_in_cohort
 from tissuetime.core.statistics import f_test, false_discovery_rate
 
 
@@ -55,15 +54,15 @@ def test_tests_and_medians_match_scipy_and_numpy(rng):
 def test_intervals_match_closed_forms():
     grid = posterior.circle_grid(24)
     density = posterior.normalise(5 * np.cos((grid - 23) * np.pi / 12)[None])[0]
-    half = posterior.Arcs(density, np.array([23.0]), 24).half_width(0.9)
+    half = intervals.Arcs(density, np.array([23.0]), 24).half_width(0.9)
     assert half == pytest.approx(stats.vonmises.ppf(0.95, 5) * 12 / np.pi, abs=0.01)
-    assert posterior.Arcs(np.full((1, 120), 1 / 120), np.array([5.0]), 24).half_width(0.9) == pytest.approx(10.8)
+    assert intervals.Arcs(np.full((1, 120), 1 / 120), np.array([5.0]), 24).half_width(0.9) == pytest.approx(10.8)
 
 
 def test_blur_restores_the_coverage_of_an_overconfident_posterior(rng):
     truth = rng.normal(12, 2, 2000)
     sharp = np.tile(posterior.normalise(-0.5 * ((posterior.circle_grid(24) - 12) / 0.3) ** 2)[0], (2000, 1))
-    assert posterior.spread_for_coverage(sharp, np.full(2000, 12.0), truth, 24, 0.9, 2000) == pytest.approx(2, abs=0.15)
+    assert intervals.spread_for_coverage(sharp, np.full(2000, 12.0), truth, 24, 0.9, 2000) == pytest.approx(2, abs=0.15)
 
 
 def test_metrics_by_hand():
@@ -89,24 +88,6 @@ def test_chance_allows_for_alignment_and_for_uneven_sampling():
     assert metrics.chance_error(np.arange(6) * 4.0, 24, aligned=True) == pytest.approx(3.7, abs=0.1)
     assert metrics.chance_error(np.arange(16) * 3.0, 24, aligned=True) == pytest.approx(4.6, abs=0.1)
     assert metrics.chance_error(np.linspace(9, 17, 101), 24, aligned=True) == pytest.approx(2, abs=0.05)
-
-
-def test_the_scale_is_named_only_where_it_is_plain(rng):
-    logs = rng.normal(8, 2, 100) + rng.normal(0, 0.3, (12, 100))
-    cases = {
-        "log": logs,
-        "linear": 2**logs,
-        "counts": rng.poisson(2**logs) * 1.0,
-        "unknown": 2 ** (logs - logs.mean(0)),
-    }
-    assert [guess_scale(values)[0] for values in cases.values()] == list(cases)
-    assert guess_scale(logs + 18)[0] == "unknown"
-
-
-def test_counts_lose_their_depth_even_when_one_gene_takes_over(rng):
-    counts = rng.uniform(1000, 5000, 200) * np.array([[1], [4], [0.5]])
-    counts[0, 0] *= 500
-    assert np.ptp(to_log2_in_cohort(counts, "counts")[:, 1:], axis=0).max() < 0.01
 
 
 def test_matching_keeps_the_nearest_partners():

@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 from support import shared
 
 import tissuetime as tt
-from tissuetime.io.identifiers import GeneNames, bundled_names, read_gene_table
+from tissuetime.io.identifiers import read_gene_table
 from tissuetime.io.times import parse_times
+from tissuetime.preparation.genes import GeneNames, bundled_names
 
 
 def parsed(*texts, **options):

@@ -117,11 +117,11 @@ def test_any_bytes_are_read_or_refused_plainly(tmp_path_factory, content):
         (gzip.compress(CLEAN.encode() * 50)[:-20], "truncated or damaged"),
         (CLEAN.replace("s2", "s1").encode(), "more than one sample is called s1"),
         (CLEAN.partition("\n")[2].encode().replace(b"1.5,", b"1.523,"), "header row"),
-        (b"gene\ta\tb\nx\t1,234\t5,678\n", "--decimal"),
-        (b"gene;a;b\nx;920;1.010\n", "--decimal"),
-        (b"sample,gene,reads,molecules\na,x,1,2\nb,x,3,4\n", "--value-column"),
+        (b"gene\ta\tb\nx\t1,234\t5,678\n", "`decimal`"),
+        (b"gene;a;b\nx;920;1.010\n", "`decimal`"),
+        (b"sample,gene,reads,molecules\na,x,1,2\nb,x,3,4\n", "`value_column`"),
         (b"sample,gene,value\na,x,1\na,x,3\n", "repeats a sample and feature"),
-        (pd.DataFrame(np.ones((3, 400)) / 3, list("abc")).add_prefix("x").to_csv().encode(), "--samples-in"),
+        (pd.DataFrame(np.ones((3, 400)) / 3, list("abc")).add_prefix("x").to_csv().encode(), "samples_in="),
     ],
 )
 def test_bad_or_ambiguous_files_name_their_cause(tmp_path, content, words):
@@ -137,7 +137,7 @@ def test_options_settle_what_is_ambiguous(tmp_path):
     with pd.ExcelWriter(tmp_path / "b.xlsx") as book:
         (EXPECTED * 2).to_excel(book, sheet_name="doubled")
         EXPECTED.to_excel(book, sheet_name="plain")
-    with pytest.raises(tt.InputError, match="--table"):
+    with pytest.raises(tt.InputError, match="`table`"):
         matrix(tmp_path / "b.xlsx")
     same(matrix(tmp_path / "b.xlsx", table="plain"))
 

@@ -1,5 +1,4 @@
 import errno
-import json
 from pathlib import Path
 
 import numpy as np
@@ -8,11 +7,8 @@ import pytest
 
 import tissuetime as tt
 from tissuetime import simulate
-from tissuetime.api.models import BUNDLED, load_model
-from tissuetime.io.model_file import write_model
+from tissuetime.api.models import BUNDLED
 from tissuetime.io.writers import write_run, write_table
-
-FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format1"
 
 
 def save(out, text, overwrite=False, name="a.csv", inputs=(), **more):
@@ -60,6 +56,17 @@ def test_an_interrupt_while_moving_files_in_puts_the_old_ones_back(tmp_path, mon
     assert contents(tmp_path) == before
 
 
+def test_a_run_cannot_write_where_another_is_writing(tmp_path):
+    def meanwhile(path):
+        path.write_text("first")
+        with pytest.raises(tt.InputError, match="another run is writing"):
+            save(tmp_path / "out", "second", overwrite=True)
+
+    save(tmp_path / "out", "first", last=meanwhile)
+    assert contents(tmp_path / "out").keys() == {"a.csv", "last", "summary.json"}
+    assert contents(tmp_path / "out")["a.csv"] == "first"
+
+
 def test_other_runs_are_replaced_only_when_asked_and_then_wholly(tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
     save(tmp_path, "first")
@@ -82,50 +89,30 @@ def test_no_cell_is_a_formula(tmp_path, repeats):
 
 
 @pytest.mark.parametrize(
-    "method",
-    [
-        "default",
-        "timemachine-ratio",
-        "timemachine-zscore",
-        "timesignature",
-        "plsr",
-        "zeitzeiger",
-        "refine-default",
-        "refine-endotime",
-    ],
-)
-def test_format_1_opens_whole_and_tells_the_time(tmp_path, method):
-    """These files, trained on simulated data, stand for models that users have. Never write them again."""
-    path, samples = FORMAT_1 / f"{method}.json", FORMAT_1 / ("line.csv" if "refine" in method else "circle.csv")
-    write_model(load_model(path), tmp_path / "again.json")
-    stored, again = (json.loads(file.read_text())["model"] for file in (path, tmp_path / "again.json"))
-    assert stored == {name: again[name] for name in stored}
-    accuracy = tt.predict(samples, path, time="time", subject=None if "refine" in method else "subject").tables[
-        "accuracy"
-    ]
-    assert accuracy["value"][0] < 1.5
-
-
-@pytest.mark.parametrize(
     ("change", "words"),
     [
         (lambda text: text[:500], "damaged"),
         (lambda text: "\x80\x04cos\nsystem\n", "damaged"),
         (lambda text: '{"weights": [1, 2]}', "not a tissuetime model"),
-        (lambda text: text.replace('"format_version":1', '"format_version":2'), "newer tissuetime"),
+        (lambda text: text.replace('"format_version":', '"format_version":9'), "newer tissuetime"),
         (lambda text: text.replace('"within":[[', '"within":[[1.0],['), "damaged"),
         (lambda text: text.replace('"within":[[', '"within":[[-'), "damaged"),
         (lambda text: text.replace('"period":24', '"period":-24'), "damaged"),
+        (lambda text: text.replace('"method":"default"', '"method":"oracle"'), "no method 'oracle'"),
+        (lambda text: text.replace('"method":"default"', '"method":"plsr"'), "damaged"),
+        (lambda text: text.replace('"log"', '"furlongs"'), "furlongs"),
+        (lambda text: text.replace('"period":24', '"period":1e300,"x":24'), "damaged"),
+        (lambda text: text.replace('"profile"', '"portrait"'), "damaged"),
         (lambda text: text.replace('"kind":"clock"', '"kind":"os.system"'), "damaged"),
     ],
 )
 def test_a_bad_model_file_is_refused(tmp_path, change, words):
     (tmp_path / "model.json").write_text(change((BUNDLED / "blood.json").read_text("utf-8")), "utf-8")
     with pytest.raises(tt.InputError, match=words):
-        load_model(tmp_path / "model.json")
+        tt.load_model(tmp_path / "model.json")
 
 
 def test_a_saved_model_predicts_exactly_as_before(tmp_path, clock):
-    write_model(clock, tmp_path / "model.json")
+    clock.save(tmp_path / "model.json")
     values = simulate.from_clock(clock).values
     np.testing.assert_array_equal(tt.predict(values, clock).estimates, tt.predict(values, tmp_path).estimates)

@@ -6,7 +6,6 @@ from support import flagged, real_study, shared, shuffled, width
 
 import tissuetime as tt
 from tissuetime import simulate
-from tissuetime.api.models import load_model
 from tissuetime.refinement import endotime
 
 STUDY = simulate.biopsies(150)
@@ -112,7 +111,7 @@ def test_endotime_always_ends_and_scales_to_small_cohorts(monkeypatch):
     assert stats.spearmanr(refined(small, method="endotime").estimates["time"], small.sheet["true_day"])[0] > 0.85
     with pytest.raises(tt.InputError, match="needs 24 samples"):
         refined(simulate.biopsies(20), method="endotime")
-    monkeypatch.setattr(endotime, "MOST_ITERATIONS", 1)
+    monkeypatch.setattr(endotime, "SETTINGS", endotime.EndoTimeSettings(most_iterations=1))
     result = refined(method="endotime")
     assert not result.summary["converged"]
     assert flagged(result.estimates, "not_converged").all()
@@ -141,8 +140,8 @@ def test_a_saved_model_times_one_sample_and_maps_only_a_cohort(method, tmp_path)
 
 
 def test_the_wrong_sign_is_noticed():
-    model = load_model("endometrium")
-    delta_ct = pd.DataFrame({"biopsy": -model.refiner.means}, model.features)
+    model = tt.load_model("endometrium")
+    delta_ct = pd.DataFrame({"biopsy": -model.fitted.refiner.means}, model.features)
     day = tt.predict(delta_ct, "endometrium").estimates["time"][0]
     assert 7 < day < 10
     assert tt.predict(-delta_ct, "endometrium", scale="log").estimates["time"][0] == day

@@ -24,7 +24,7 @@ def results():
         tt.train(values, samples=sheet),
         tt.refine(genes, samples=days, time="reported_day", against="group", show=AWKWARD[3]),
     )
-    rhythms = tt.rhythms(values, samples=sheet, group="group", show=AWKWARD)
+    rhythms = tt.rhythms(values, samples=sheet, group="group", show=AWKWARD, scale="log")
     ordered = tt.order(values, samples=sheet, show=AWKWARD)
     return {
         "train": trained,

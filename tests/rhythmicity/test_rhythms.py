@@ -70,7 +70,7 @@ def test_features_that_cannot_be_fitted_keep_their_row_and_a_reason(method):
 
 
 def test_raw_counts_given_as_logs_are_refused():
-    with pytest.raises(tt.InputError, match="--scale counts"):
+    with pytest.raises(tt.InputError, match='scale="counts"'):
         run(np.round(2 ** (noise(50, 24) + 4)))
 
 
@@ -226,7 +226,7 @@ def test_a_knocked_out_gene_is_lost_from_the_normal_group():
 def test_renamed_features_cannot_slip_past_the_folds():
     values = simulate.time_course(24, 100, rhythmic=0.6).values
     ordering = tt.order(values)
-    with pytest.raises(tt.InputError, match="--independent"):
+    with pytest.raises(tt.InputError, match="independent=True"):
         tt.rhythms(values.add_prefix("protein_", axis=0), ordering=ordering)
     assert (
         tt.rhythms(values.add_prefix("protein_", axis=0), ordering=ordering, independent=True).summary["rhythmic"] > 50

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from tissuetime.core.errors import listing, require
 from tissuetime.core.statistics import false_discovery_rate
 
 SMALLEST_SET, LARGEST_SET = 5, 500
@@ -36,3 +37,24 @@ def enrichment(listed: set[str], measured: set[str], sets: dict[str, set[str]]) 
         }
     )
     return table[table["found"] > 0].sort_values(["p", "set"])
+
+
+def first_known(candidates: list[str], known: set[str]) -> str | None:
+    """A protein group counts once, as its first member that is known."""
+    return next((gene for gene in candidates if gene in known), None)
+
+
+def check_ids(source: str, candidates: list[list[str]], known: set[str]) -> None:
+    """`candidates` holds the genes that each feature may stand for, and `known` those of a collection."""
+    recognised = sum(first_known(genes, known) is not None for genes in candidates)
+    examples = listing(genes[0] for genes in candidates[:3])
+    require(
+        recognised > 0.02 * min(len(candidates), len(known)),
+        f"{source}: almost none of the features ({examples}...) is among its genes. Map them with --id-map and the "
+        "table of their species: HGNC for human, MGI for mouse.",
+    )
+
+
+def annotated_genes(candidates: list[list[str]], known: set[str]) -> set[str]:
+    """A measured gene that no set holds cannot be told from an id that failed to map, so neither counts."""
+    return {gene for genes in candidates if (gene := first_known(genes, known))}

@@ -1,1 +1,19 @@
-"""The verbs: each reads, calls a method, and returns a result that can be saved."""
+"""The verbs. Each module declares a verb's options, then reads, prepares, calls a method and returns a result.
+
+Only each verb's first line stands here, so that the command can list them without importing any.
+"""
+
+VERBS = {
+    "demo": "Run every verb on simulated samples, offline.",
+    "inspect": "Show what was understood from a file, and what to run next.",
+    "predict": "Time samples with a bundled or trained model.",
+    "train": "Build a clock from timed samples, and validate it.",
+    "order": "Put untimed samples on a cycle, and say whether the data show one.",
+    "refine": "Turn unreliable reported times on a line into continuous ones.",
+    "rhythms": "Find rhythmic features, and how groups differ.",
+    "annotate": "Find enriched gene sets, hub features and their drugs.",
+    "overlap": "Count the features that several runs of rhythms share.",
+    "evaluate": "Measure estimates against known times.",
+    "compare": "Compare clock methods on the same folds, or on outside test sets.",
+    "models": "Show each bundled model's card, or the card of a model file.",
+}

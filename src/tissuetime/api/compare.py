@@ -1,28 +1,65 @@
 """compare: several methods on the same folds, or on outside test sets."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
-from itertools import combinations
 from pathlib import Path
-from typing import Literal, Unpack
+from typing import Annotated, Literal
 
 import pandas as pd
 
-from tissuetime.api.inputs import Data, Names, Sheet, as_names, check_choice, check_numbers, make_request
-from tissuetime.api.result import Result, Run
-from tissuetime.api.train import make_settings
-from tissuetime.api.training_inputs import Features, as_training, chosen_features, load_studies, only
-from tissuetime.clocks import calibration, timesignature
+from tissuetime.api.options import MATRIX, TABLE, Computing, Genes, HoldOut, Matrix, Period, Sheet, Study, Subject, Time
+from tissuetime.api.result import Result
+from tissuetime.api.train import PANELS
+from tissuetime.api.verb import verb
 from tissuetime.clocks import train as clocks
-from tissuetime.clocks.predict import predict
-from tissuetime.clocks.training import Training
-from tissuetime.core import metrics
+from tissuetime.clocks.comparison import TestSet, comparison_tables, on_test_set
+from tissuetime.clocks.method import FitOptions
+from tissuetime.clocks.methods import METHODS
 from tissuetime.core.dataset import Dataset
 from tissuetime.core.errors import require
-from tissuetime.io.identifiers import gene_names
-from tissuetime.io.options import ReadOptions
-from tissuetime.report.clocks import comparison_page
+from tissuetime.core.options import Option
+from tissuetime.core.record import Run
+from tissuetime.io.options import Reading, TableSource
+from tissuetime.preparation.genes import only
+from tissuetime.preparation.pipeline import Data, Preparation
+from tissuetime.preparation.studies import as_training, chosen_features, is_auto, load_studies, on_genes_of_tests
+from tissuetime.report.training import comparison_page
+
+
+@dataclass(frozen=True, eq=False)
+class CompareOptions(Computing, Reading):
+    data: Matrix
+    _: KW_ONLY
+    samples: Sheet = None
+    time: Time = None
+    subject: Subject = None
+    study: Study = None
+    hold_out: HoldOut = "subjects"
+    methods: Annotated[
+        Sequence[str], Option("The methods to compare. By default, all that the data allow.", methods=METHODS)
+    ] = ()
+    test: Annotated[
+        Sequence[Data], Option("Matrices to test on, in place of cross-validation.", typed_as=str, python_type=MATRIX)
+    ] = ()
+    test_samples: Annotated[
+        Sequence[TableSource],
+        Option(
+            "One sheet for each test matrix, with the same column names as --samples.", typed_as=Path, python_type=TABLE
+        ),
+    ] = ()
+    calibrate: Annotated[Literal["cohort"] | None, Option("Learn each test set's offsets from its cohort first.")] = (
+        None
+    )
+    period: Period = 24
+    features: Genes = "auto"
+
+    def check(self) -> None:
+        require(
+            len(self.test_samples) in (0, len(self.test)),
+            "Give one --test-samples sheet for each --test file, or none to use --samples.",
+        )
+        require(self.test or not self.calibrate, "--calibrate applies to --test sets.")
 
 
 class Comparison(Result):
@@ -32,126 +69,53 @@ class Comparison(Result):
         return self.tables["comparison"]
 
 
-def compare(
-    data: Data,
-    *,
-    samples: Sheet | None = None,
-    time: str | None = None,
-    subject: str | None = None,
-    study: str | None = None,
-    hold_out: Literal["subjects", "studies"] = "subjects",
-    methods: Names | None = None,
-    test: Sequence[Data] = (),
-    test_samples: Sequence[Sheet] = (),
-    calibrate: Literal["cohort"] | None = None,
-    period: float = 24,
-    features: Features = "auto",
-    seed: int = 0,
-    jobs: int | None = None,
-    **reading: Unpack[ReadOptions],
-) -> Comparison:
-    """Train each method and test it. The options are those of `tissuetime compare`."""
-    run = Run.of("compare", locals())
-    check_numbers(period=period, seed=seed, jobs=jobs)
-    check_choice("--hold-out", hold_out, ("subjects", "studies"))
-    check_choice("--calibrate", calibrate, (None, "cohort"))
-    require(
-        len(test_samples) in (0, len(test)),
-        "Give one --test-samples sheet for each --test file, or none to use --samples.",
-    )
-    require(test or not calibrate, "--calibrate applies to --test sets.")
-    request = make_request(run, samples, reading, time, subject, study)
-    names = gene_names(request.reading)
-    found = chosen_features(run, load_studies(run, data, request), features, names)
+@verb(CompareOptions)
+def compare(options: CompareOptions, run: Run) -> Comparison:
+    """A result with `comparison`."""
+    preparation = Preparation.of(run, options, options.samples)
+    data = load_studies(run, preparation, options.data)
+    data = chosen_features(run, data, options.features, PANELS, preparation.names)
+    sheets = options.test_samples or [None] * len(options.test)
     outside = [
-        load_studies(run, source, make_request(run, sheet, reading, time, subject))
-        for source, sheet in zip(test, test_samples or [samples] * len(test), strict=True)
+        load_studies(run, preparation.with_sheet(run, sheet), source)
+        for source, sheet in zip(options.test, sheets, strict=True)
     ]
-    for other in outside:
-        shared = [
-            gene for gene, places in zip(found.features, names.find(list(found.features), other), strict=True) if places
-        ]
-        require(
-            len(shared) >= clocks.FEWEST_FEATURES,
-            f"{other.source}: it shares only {len(shared)} features with the training data.",
-        )
-        found = only(found, shared, names)
-    if outside:
-        run.decide(
-            f"Methods choose among the {len(found.features):,} features that the training and test sets all have."
-        )
-    found, training = as_training(run, found, time, subject, study, period)
-    tests = {
-        _label(other, number, outside): as_training(
-            run, only(other, list(found.features), names), time, subject, None, period
-        )
-        for number, other in enumerate(outside, 1)
-    }
-    repeated = all(timesignature.can_learn_from(part) for part in (training, *(part for _, part in tests.values())))
-    chosen = as_names(methods) or [method for method in clocks.METHODS if repeated or method != "timesignature"]
-    remarks = ["TimeSignature uses all of a subject's draws together; the other methods time each sample alone."] * (
-        "timesignature" in chosen
-    )
+    data = on_genes_of_tests(run, data, outside, preparation.names)
+    data, training = as_training(run, data, options.time, options.subject, options.study, options.period)
+    features, tests = data.features.tolist(), []
+    for label, other in zip(_labels(outside), outside, strict=True):
+        other = only(other, features, preparation.names)
+        other, timed = as_training(run, other, options.time, options.subject, None, options.period)
+        tests.append(TestSet(label, other.samples, timed))
 
-    scored: dict[str, dict[str, pd.DataFrame]] = {}
-    units = training.studies if hold_out == "studies" else training.subjects
-    sets = tests or {f"held-out {hold_out if subject or hold_out == 'studies' else 'samples'}": (found, training)}
-    for method in dict.fromkeys(chosen):
-        settings = make_settings(method, features, None, None, None, seed, jobs)
-        trained = clocks.train(training, found.features.tolist(), settings, units)
-        for label, (dataset, part) in sets.items():
-            estimates = _on_test_set(run, trained, part, calibrate, label) if tests else trained.held_out
-            scored.setdefault(label, {})[method] = metrics.score(estimates, part.times, period).assign(
-                sample=dataset.samples.array
-            )
-    tables = _tables(scored, {label: part for label, (_, part) in sets.items()}, seed)
-    run.facts["period"] = period
-    return Comparison(run, tables, partial(comparison_page, tables, period, remarks))
+    everything = [training, *(test.timed for test in tests)]
+    able = [method for method in METHODS.values() if all(map(method.can_learn_from, everything))]
+    methods = [METHODS[name] for name in dict.fromkeys(options.methods)] or able
+    units = training.studies if options.hold_out == "studies" else training.subjects
+    fit_options = FitOptions(is_auto(options.features), seed=options.seed, jobs=options.jobs)
+    trained = {method.name: clocks.train(method, training, features, fit_options, units) for method in methods}
+
+    estimates = [(test, _tested(run, trained, test, bool(options.calibrate))) for test in tests]
+    if not tests:
+        held = options.hold_out if options.subject or options.hold_out == "studies" else "samples"
+        held_out = {name: clock.held_out for name, clock in trained.items()}
+        estimates = [(TestSet(f"held-out {held}", data.samples, training), held_out)]
+    tables = comparison_tables(estimates, options.seed)
+    run.facts["period"] = options.period
+    with_draws = [method.name for method in methods if method.needs_draws]
+    return Comparison(run, tables, partial(comparison_page, tables, options.period, methods, with_draws))
 
 
-def _label(data: Dataset, number: int, everything: list[Dataset]) -> str:
-    path = Path(data.source)
-    label = str(Path(*path.parts[-2:]))
-    return (
-        label
-        if [other.source for other in everything].count(data.source) == 1 and path.exists()
-        else f"test set {number}"
-    )
+def _labels(tests: list[Dataset]) -> list[str]:
+    """A file's name with its folder, since many studies call their matrix the same."""
+    names = [str(Path(*Path(test.source).parts[-2:])) if Path(test.source).exists() else "" for test in tests]
+    return [name if name and names.count(name) == 1 else f"test set {place}" for place, name in enumerate(names, 1)]
 
 
-def _on_test_set(run: Run, trained: clocks.Trained, test: Training, calibrate: str | None, label: str) -> pd.DataFrame:
-    model, test = trained.model, replace(test, values=test.values[:, trained.columns])
-    if calibrate:
-        outcome = calibration.from_cohort(model, test.values, test.subjects)
-        run.decide(f"{label}, {model.method}: {outcome.reason}")
-        model = outcome.model or model
-    return predict(model, test.values, clocks.draws_for(model, test.subjects))
-
-
-def _tables(
-    scored: dict[str, dict[str, pd.DataFrame]], sets: dict[str, Training], seed: int
-) -> dict[str, pd.DataFrame]:
-    rows, tests, estimates = [], [], []
-    for label, by_method in scored.items():
-        subjects, period = sets[label].subjects, sets[label].period
-        for method, table in by_method.items():
-            figures = metrics.accuracy(table, subjects, period, seed).set_index("metric")["value"]
-            rows.append({"test": label, "method": method, **figures, "untimed": int(table["time"].isna().sum())})
-            columns = ["test", "method", "sample", "time", "lower", "upper", "flags", "true_time", "error"]
-            estimates.append(table.assign(test=label, method=method)[columns])
-        for first, second in combinations(by_method, 2):
-            errors = (by_method[method]["error"].to_numpy() for method in (first, second))
-            tests.append(
-                {
-                    "test": label,
-                    "first": first,
-                    "second": second,
-                    **metrics.error_difference(next(errors), next(errors), subjects, seed),
-                }
-            )
-    rank_tests = pd.DataFrame(tests, columns=None if tests else ["test", "first", "second"])
-    return {
-        "comparison": pd.DataFrame(rows),
-        "rank_tests": rank_tests,
-        "estimates": pd.concat(estimates, ignore_index=True),
-    }
+def _tested(run: Run, trained: dict[str, clocks.Trained], test: TestSet, calibrate: bool) -> dict[str, pd.DataFrame]:
+    estimates = {}
+    for name, clock in trained.items():
+        estimates[name], note = on_test_set(clock, test.timed, calibrate)
+        if note:
+            run.decide(f"{test.label}, {name}: {note}")
+    return estimates

@@ -5,24 +5,22 @@ from pathlib import Path
 
 import tissuetime as tt
 from tissuetime import simulate
-from tissuetime.api.models import load_model
 from tissuetime.api.result import Result
-from tissuetime.clocks.model import Clock
+from tissuetime.api.spelling import as_command
 from tissuetime.core.errors import require
 from tissuetime.io.writers import write_table
 
 
 def demo_steps(out: str | Path, report: bool = True) -> Iterator[tuple[str, Result]]:
     """Write the simulated files, then yield each verb's command and saved result."""
-    out, blood = Path(out), load_model("blood")
-    assert isinstance(blood, Clock)
+    out = Path(out)
     require(
         not out.exists() or (out.is_dir() and not any(out.iterdir())), f"{out}: the demo needs a new or empty folder."
     )
     inputs = out / "simulated"
     inputs.mkdir(parents=True)
     studies = {
-        "blood": simulate.from_clock(blood),
+        "blood": simulate.from_clock("blood"),
         "tissue": simulate.time_course(48, 400, draws=4, lost=0.2, noise=0.25),
         "biopsies": simulate.biopsies(),
     }
@@ -54,10 +52,21 @@ def demo_steps(out: str | Path, report: bool = True) -> Iterator[tuple[str, Resu
         result: Result = getattr(tt, verb)(source, **options)
         result.run.decide("These samples are simulated.")
         result.save(out / verb, report=report)
-        flags = " ".join(f"--{name}" + f" {value}" * (value is not True) for name, value in options.items())
-        yield f"tissuetime {verb} {source} {flags}", result
+        yield as_command(verb, [source], options), result
 
 
 def demo(out: str | Path, report: bool = True) -> dict[str, Result]:
-    """Run every verb on simulated samples, saving inputs and results in a new folder."""
+    """Run every verb on simulated samples, offline.
+
+    Parameters
+    ----------
+    out : path
+        A new folder for the simulated files and the results.
+    report : bool, default True
+        Write each result's report.html.
+
+    Returns
+    -------
+    Each verb's result, by its name.
+    """
     return {result.run.verb: result for _, result in demo_steps(out, report)}

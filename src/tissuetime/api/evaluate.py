@@ -1,100 +1,101 @@
 """evaluate: estimates against known times."""
 
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
+from pathlib import Path
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
 
-from tissuetime.api.earlier import Earlier, read_estimates
-from tissuetime.api.inputs import Sheet, check_numbers, make_request, with_sheet
-from tissuetime.api.result import Result, Run
-from tissuetime.core import circle, metrics
-from tissuetime.core.arrays import Array
+from tissuetime.api.options import EARLIER, TABLE, Computing, Subject, column
+from tissuetime.api.result import Result
+from tissuetime.api.verb import verb
+from tissuetime.core import metrics
 from tissuetime.core.dataset import Dataset
 from tissuetime.core.errors import listing, require
-from tissuetime.io import sheets
+from tissuetime.core.options import POSITIVE, Option
+from tissuetime.core.record import Run
+from tissuetime.io.options import Reading, TableSource
+from tissuetime.preparation.columns import column_labels, column_times, column_units
+from tissuetime.preparation.earlier import Earlier, read_estimates
+from tissuetime.preparation.pipeline import Preparation
 from tissuetime.report.accuracy import evaluation_page
 
 
+@dataclass(frozen=True, eq=False)
+class EvaluateOptions(Computing):
+    estimates: Annotated[
+        Earlier,
+        Option(
+            "A results folder, or a table with the columns sample and time.",
+            typed_as=Path,
+            python_type=EARLIER,
+            recorded=False,
+        ),
+    ]
+    _: KW_ONLY
+    samples: Annotated[TableSource, Option("The sample sheet.", typed_as=Path, python_type=TABLE, recorded=False)]
+    time: Annotated[str, column("The sheet's column of true times.")]
+    subject: Subject = None
+    group: Annotated[str | None, column("Compare the errors between this column's groups.")] = None
+    versus: Annotated[
+        Earlier | None,
+        Option("Compare with these other estimates of the same samples.", typed_as=Path, python_type=EARLIER),
+    ] = None
+    align: Annotated[bool, Option("First find the best rotation and reflection, as an ordering needs.")] = False
+    period: Annotated[
+        float | None, Option("The cycle's length, if not that of the run which made the estimates (or 24).", POSITIVE)
+    ] = None
+    line: Annotated[bool, Option("Times are on a line, not a cycle.")] = False
+
+
 class Evaluation(Result):
+    by_sample = ("errors",)
+
     @property
     def accuracy(self) -> pd.DataFrame:
         """`metric, value, lower, upper`."""
         return self.tables["accuracy"]
 
 
-def evaluate(
-    estimates: Earlier,
-    *,
-    samples: Sheet,
-    time: str,
-    subject: str | None = None,
-    group: str | None = None,
-    versus: Earlier | None = None,
-    align: bool = False,
-    period: float | None = None,
-    line: bool = False,
-    seed: int = 0,
-) -> Evaluation:
-    """Measure error, coverage and chance. The options are those of `tissuetime evaluate`."""
-    run = Run.of("evaluate", locals())
-    check_numbers(period=24 if period is None else period, seed=seed)
-    table, name, summary = read_estimates(run, estimates)
-    period = None if line else period or summary.get("period", 24)
-    require(period or not align, "--align is for times on a cycle, and these are on a line.")
+@verb(EvaluateOptions, always_saves=False)
+def evaluate(options: EvaluateOptions, run: Run) -> Evaluation:
+    """A result with `accuracy`."""
+    table, name, summary = read_estimates(run, options.estimates)
+    period = None if options.line else options.period or summary.get("period", 24)
+    require(period or not options.align, "--align is for times on a cycle, and these are on a line.")
     run.decide(f"Times are on a cycle of {period:g} h." if period else "Times are on a line.")
     data = Dataset(np.empty((len(table), 0)), pd.Index(table["sample"]), pd.Index([]), source=name)
-    data = with_sheet(run, data, make_request(run, samples, {}))
-    truth = sheets.column_times(data, time, period).values
+    data = Preparation.of(run, Reading(), options.samples).finished(run, data)
+    truth = column_times(data, options.time, period).values
     known = ~np.isnan(truth)
     if not known.all():
         run.decide(f"Left out for having no known time: {listing(data.samples[~known])}.")
     require(table["time"][known].notna().any(), f"{name}: no sample has both an estimate and a known time.")
-    units = sheets.column_units(data, subject)[known]
+    table, truth, units = table[known], truth[known], column_units(data, options.subject)[known]
 
-    scored, alignment = _scored(table[known], truth[known], period, align)
-    if summary.get("verb") == "order" and not align:
-        alignment = (
-            "These times come from an ordering, whose origin and direction may be arbitrary. If so, add --align."
-        )
-    tables = {"accuracy": metrics.accuracy(scored, units, period, seed), "errors": scored.drop(columns="covered")}
-    chance = None
+    scored, alignment = metrics.score_aligned(table, truth, period, options.align)
+    tables = {
+        "accuracy": metrics.accuracy(scored, units, period, options.seed),
+        "errors": scored.drop(columns="covered"),
+    }
+    chance = metrics.chance_error(truth, period, options.align, options.seed) if period else None
     if period:
         tables["by_phase"] = metrics.by_phase(scored, period)
-        chance = metrics.chance_error(truth[known], period, align, seed)
-    if group:
-        tables["by_group"] = _by_group(scored, sheets.column_labels(data, group)[known], units, period, seed)
-    if versus is not None:
-        other, other_name, _ = read_estimates(run, versus)
+    if options.group:
+        labels = column_labels(data, options.group)[known]
+        tables["by_group"] = metrics.by_group(scored, labels, units, period, options.seed)
+    if options.versus is not None:
+        other, other_name, _ = read_estimates(run, options.versus)
         shared = scored["sample"].isin(other["sample"]).to_numpy()
         require(shared.any(), f"{other_name}: it has none of the samples in {name}.")
         other = other.set_index("sample").loc[scored["sample"][shared]]
-        theirs = _scored(other, truth[known][shared], period, align)[0]["error"].to_numpy()
-        difference = metrics.error_difference(scored["error"].to_numpy()[shared], theirs, units[shared], seed)
+        theirs = metrics.score_aligned(other, truth[shared], period, options.align)[0]["error"].to_numpy()
+        difference = metrics.error_difference(scored["error"].to_numpy()[shared], theirs, units[shared], options.seed)
         tables["versus"] = pd.DataFrame(
             [{"samples": shared.sum(), "other_mean_error": np.nanmean(theirs), **difference}]
         )
     run.facts |= {"period": period, "chance_error": chance, **tables["accuracy"].set_index("metric")["value"]}
-    return Evaluation(run, tables, partial(evaluation_page, tables, period, chance, alignment))
-
-
-def _scored(table: pd.DataFrame, truth: Array, period: float | None, align: bool) -> tuple[pd.DataFrame, str]:
-    if not (align and period):
-        return metrics.score(table, truth, period), ""
-    time = table["time"].to_numpy()
-    turn = circle.align(time[~np.isnan(time)], truth[~np.isnan(time)], period)
-    before, after = (time - table["lower"], table["upper"] - time)[:: turn.direction]
-    table = table.assign(time=turn(time), lower=turn(time) - before, upper=turn(time) + after)
-    reversal = "reversed and " if turn.direction < 0 else ""
-    return metrics.score(
-        table, truth, period
-    ), f"The estimates were first {reversal}turned by {turn.shift:.2f} h to fit best."
-
-
-def _by_group(scored: pd.DataFrame, labels: Array, units: Array, period: float | None, seed: int) -> pd.DataFrame:
-    rows = []
-    for name in np.unique(labels[labels != ""]):
-        figures = metrics.accuracy(scored[labels == name], units[labels == name], period, seed).set_index("metric")
-        interval = figures.loc["mean_error", ["lower", "upper"]].add_prefix("mean_error_")
-        rows.append({"group": str(name), "samples": (labels == name).sum(), **figures["value"], **interval})
-    return pd.DataFrame(rows).assign(p=metrics.group_difference_p(scored["error"].to_numpy(), labels, units))
+    from_ordering = summary.get("verb") == "order"
+    return Evaluation(run, tables, partial(evaluation_page, tables, period, chance, alignment, from_ordering))

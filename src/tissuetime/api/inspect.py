@@ -1,28 +1,43 @@
 """inspect: what was understood from a file, and what to run next."""
 
-import shlex
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, Unpack
+from dataclasses import KW_ONLY, dataclass
+from functools import partial
+from typing import Any
 
 import pandas as pd
 
-from tissuetime.api.inputs import Data, Sheet, load, make_request
-from tissuetime.api.models import bundled_models, load_model
-from tissuetime.api.result import Result, Run
+from tissuetime.api.models import Fitted, bundled_models, load_model
+from tissuetime.api.options import Matrix, Sheet
+from tissuetime.api.result import Result, with_ids
+from tissuetime.api.spelling import as_command, spelling
+from tissuetime.api.verb import verb
 from tissuetime.core.dataset import Dataset
-from tissuetime.core.errors import listing
-from tissuetime.core.scale import guess_scale
+from tissuetime.core.options import declarations
+from tissuetime.core.record import Run
+from tissuetime.core.scale import Scale
 from tissuetime.io.cells import simplified
-from tissuetime.io.identifiers import gene_names, id_kind
-from tissuetime.io.options import Reading, ReadOptions
+from tissuetime.io.identifiers import id_kind
+from tissuetime.io.options import Reading
 from tissuetime.io.read import expand
-from tissuetime.report.page import Page, counted
+from tissuetime.preparation.for_model import expected_by
+from tissuetime.preparation.genes import among_features
+from tissuetime.preparation.pipeline import Preparation
+from tissuetime.preparation.scale import decide_scale
+from tissuetime.report.inspection import inspection_page
 
 
-@dataclass(repr=False, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False)
+class InspectOptions(Reading):
+    data: Matrix
+    _: KW_ONLY
+    samples: Sheet = None
+
+
 class Inspection(Result):
-    facts: dict[str, Any]  # what `inspect --json` prints
+    @property
+    def facts(self) -> dict[str, Any]:
+        """What `tissuetime inspect --json` prints."""
+        return self.run.facts
 
     @property
     def matrix(self) -> pd.DataFrame:
@@ -30,83 +45,75 @@ class Inspection(Result):
         return self.tables["matrix"].set_index("feature")
 
 
-def inspect(data: Data, *, samples: Sheet | None = None, **reading: Unpack[ReadOptions]) -> Inspection:
-    """Read data as every verb does. Saving the result writes the clean matrix and sheet."""
-    run = Run.of("inspect", locals())
-    request = make_request(run, samples, reading)
-    found = load(run, data, request)
-    scale, reason = guess_scale(found.values) if found.scale == "auto" else (found.scale, "from the format or --scale")
-    fits = _model_fits(found, request.reading)
-    facts = {
-        "format": found.format,
-        "orientation": found.layout,
-        "scale": scale,
-        "scale_reason": reason,
-        "samples": len(found.samples),
-        "features": found.feature_count,
-        "features_kept": len(found.features),
-        "missing_share": found.missing_share,
-        "ids": id_kind(found.features),
-        "sheet_columns": list(found.sheet.columns),
-        "models": fits,
-        "notes": list(found.notes),
-        "next": _next_command(found, run, data, samples, scale, [name for name, fit in fits.items() if fit["fits"]]),
-    }
-    run.facts |= facts
-    matrix = pd.DataFrame(found.values.T, columns=found.samples, copy=False)
-    matrix.insert(0, "feature", found.features.array, allow_duplicates=True)
-    sheet = found.sheet.drop(columns="sample", errors="ignore").reindex(range(len(found.samples)))
-    sheet.insert(0, "sample", found.samples.array)
-    findings = [
-        f"Layout: {found.layout}. Missing: {found.missing_share:.1%} of values.",
-        f"Scale: {scale} ({reason}).",
-        f"Samples: {listing(found.samples[:5], 4).removesuffix(' and 1 more')}. Features are {facts['ids']}: "
-        f"{listing(found.features[:4])}.",
-        f"Sheet columns: {listing(found.sheet, 20) or 'none'}.",
-        "Bundled models: "
-        + "; ".join(
-            f"{name} has {fit['found']} of {fit['genes']} genes{' (enough)' * fit['fits']}"
-            for name, fit in fits.items()
-        )
-        + ".",
-        f"Next: {facts['next']}",
-    ]
-    page = Page(
-        "what was read",
-        f"{found.format}: {counted(len(found.samples), 'sample')}, {counted(found.feature_count, 'feature')}",
-        findings,
+@verb(InspectOptions, always_saves=False)
+def inspect(options: InspectOptions, run: Run) -> Inspection:
+    """A result with `facts` and `matrix`. Saving it writes the clean matrix and sheet."""
+    preparation = Preparation.of(run, options, options.samples)
+    data = preparation.stated(preparation.read(run, options.data))
+    scale = decide_scale(data)
+    data = preparation.with_genes(data, scale if isinstance(scale, Scale) else Scale())
+    read_before = len(run.decisions)
+    data = preparation.finished(run, data)
+
+    models: dict[str, Fitted] = {name: load_model(name).fitted for name in bundled_models()}
+    present = set(
+        among_features(data, list({gene for model in models.values() for gene in model.features}), preparation.names)
     )
-    return Inspection(run, {"matrix": matrix, "samples": sheet}, lambda: page, facts=facts)
+    counts = {name: len(present.intersection(model.features)) for name, model in models.items()}
+    fitting = [name for name, model in models.items() if counts[name] >= model.fewest_features]
+    next_verb, keywords = _next_step(data, fitting)
+    if next_verb == "predict" and len(fitting) == 1:  # the model may settle what the values leave open
+        model = models[fitting[0]]
+        scale = decide_scale(data, expected_by(model, preparation.names.find(model.features, data)))
+    name = scale.name if isinstance(scale, Scale) and scale.sign_known else "unknown"
+    call = next_verb, expand(options.data), _given(options, name, next_verb, isinstance(scale, Scale)) | keywords
 
-
-def _model_fits(data: Dataset, reading: Reading) -> dict[str, dict[str, int]]:
-    loaded = {name: load_model(name) for name in bundled_models()}
-    genes = list({gene for model in loaded.values() for gene in model.features})
-    present = {gene for gene, places in zip(genes, gene_names(reading).find(genes, data), strict=True) if places}
-    counts = {name: len(present.intersection(model.features)) for name, model in loaded.items()}
-    return {
-        name: {"found": counts[name], "genes": len(model.features), "fits": counts[name] >= model.fewest_features}
-        for name, model in loaded.items()
+    run.facts |= {
+        "format": data.format,
+        "orientation": data.layout,
+        "scale": name,
+        "scale_reason": scale.reason,
+        "samples": len(data.samples),
+        "features": data.feature_count,
+        "features_kept": len(data.features),
+        "missing_share": data.missing_share,
+        "ids": id_kind(data.features),
+        "sheet_columns": list(data.sheet.columns),
+        "models": {
+            name: {"found": counts[name], "genes": len(model.features), "fits": name in fitting}
+            for name, model in models.items()
+        },
+        "notes": run.decisions[read_before:],
+        "next": as_command(*call),
     }
+    matrix = pd.DataFrame(data.values.T, columns=data.samples, copy=False)
+    matrix.insert(0, "feature", data.features.array, allow_duplicates=True)
+    sheet = data.sheet.drop(columns="sample", errors="ignore").reindex(range(len(data.samples)))
+    tables = {"matrix": matrix, "samples": with_ids(sheet, "sample", data.samples)}
+    return Inspection(run, tables, partial(inspection_page, run.facts, data, spelling.get().call(*call)))
 
 
-def _next_command(data: Dataset, run: Run, sources: Data, samples: Sheet | None, scale: str, fitting: list[str]) -> str:
-    words = [str(source) if isinstance(source, str | Path) else "DATA" for source in expand(sources)]
-    if isinstance(samples, str | Path):
-        words += ["--samples", str(samples)]
-    for name, default in vars(Reading()).items():
-        if (value := run.options.get(name, default)) != default and name != "download":
-            words += [f"--{name.replace('_', '-')}", *map(str, value if isinstance(value, tuple | list) else [value])]
-    if scale == "unknown":
-        words += ["--scale", "SCALE"]
-    if scale == "ct":
-        words += ["--reference-gene", "GENE"]
+def _next_step(data: Dataset, fitting: list[str]) -> tuple[str, dict[str, object]]:
     days = [name for name in data.sheet if simplified(name) in ("lh", "lhday", "reportedday")]
     hours = [name for name in data.sheet if simplified(name).startswith(("time", "zt", "hour"))]
-    if days or (hours and not (fitting and len(data.features) < 100)):
-        return shlex.join(["tissuetime", "refine" if days else "rhythms", *words, "--time", (days or hours)[0]])
+    if days:
+        return "refine", {"time": days[0]}
+    if hours and not (fitting and len(data.features) < 100):
+        return "rhythms", {"time": hours[0]}
     if fitting:
-        return shlex.join(["tissuetime", "predict", *words, "--model", fitting[0] if len(fitting) == 1 else "MODEL"])
-    if len(data.samples) < 6:
-        return shlex.join(["tissuetime", "inspect", *words, "MORE_FILES"])
-    return shlex.join(["tissuetime", "order", *words])
+        return "predict", {"model": fitting[0] if len(fitting) == 1 else "MODEL"}
+    return ("order" if len(data.samples) >= 6 else "inspect"), {}
+
+
+def _given(options: InspectOptions, scale: str, next_verb: str, usable: bool) -> dict[str, object]:
+    """The options that the next step must repeat, with places for those that it will ask for."""
+    given: dict[str, object] = {} if options.samples is None else {"samples": options.samples}
+    for declared in declarations(Reading):
+        value = getattr(options, declared.name)
+        if declared.name != "download" and (isinstance(value, pd.DataFrame) or value != declared.default):
+            given[declared.name] = value
+    if scale == "unknown" and (next_verb == "rhythms" or not usable):
+        given["scale"] = "SCALE"
+    if scale == "ct":
+        given["reference_gene"] = "GENE"
+    return given

@@ -1,43 +1,113 @@
-"""The bundled models, and opening a model by name or file."""
+"""Models: the bundled ones, and opening and saving any."""
 
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import msgspec
 
+from tissuetime.api.result import Estimates, Saving
+from tissuetime.api.spelling import spelled_errors, spelling
 from tissuetime.clocks.model import Clock
 from tissuetime.core.errors import listing, require
-from tissuetime.io.model_file import read_model
+from tissuetime.core.options import declarations
+from tissuetime.core.record import file_checksum, object_checksum
+from tissuetime.io.model_file import encode_model, read_model, write_model
+from tissuetime.io.writers import write_file
 from tissuetime.refinement.model import Timeline
+from tissuetime.report.notebook import card_html
 
 BUNDLED = Path(__file__).parents[1] / "bundled"
-Model: TypeAlias = Clock | Timeline
+FILE_NAME = "model.json"
+Fitted: TypeAlias = Clock | Timeline
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Model:
+    """A clock, or a model of time on a line. Give it to `tt.predict`."""
+
+    fitted: Fitted
+
+    @property
+    def features(self) -> list[str]:
+        return list(self.fitted.features)
+
+    @property
+    def card(self) -> dict[str, Any]:
+        """What it is, what it needs, how well it did and its limits."""
+        fitted = self.fitted
+        return msgspec.structs.asdict(fitted.card) | {
+            "method": fitted.method,
+            "period": fitted.period,
+            "panel_size": fitted.panel_size,
+            "needs": spelling.get().message(fitted.needs, ()),
+            "scale": fitted.scale.name,
+            "genes": fitted.features[: fitted.panel_size],
+        }
+
+    def write(self, path: Path) -> None:
+        write_model(self.fitted, path)
+
+    def save(self, path: str | Path, *, overwrite: bool = False) -> Path:
+        """Write a JSON file that `tt.load_model` and every later release can open."""
+        target = Path(path) / FILE_NAME if Path(path).is_dir() else Path(path)
+        with spelled_errors(declarations(Saving)):
+            write_file(target, partial(write_model, self.fitted), overwrite)
+        return target
+
+    def __repr__(self) -> str:
+        axis = f"a {self.fitted.period:g} h cycle" if self.fitted.period else "a line"
+        return f"<Model: {self.fitted.method}, {self.fitted.panel_size} genes, time on {axis}>"
+
+    def _repr_html_(self) -> str:
+        return card_html(self.card)
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class WithModel(Estimates):
+    """A result that can stand wherever a model is wanted."""
+
+    model: Model
+
+
+ModelSource: TypeAlias = str | Path | Model | WithModel
 
 
 def bundled_models() -> list[str]:
     return sorted(path.stem for path in BUNDLED.glob("*.json"))
 
 
-def model_path(name: str | Path) -> Path:
+def _path(name: str | Path) -> Path:
     if not Path(name).is_file() and str(name).lower() in bundled_models():
         return BUNDLED / f"{str(name).lower()}.json"
-    path = Path(name) / "model.json" if Path(name).is_dir() else Path(name)
+    path = Path(name) / FILE_NAME if Path(name).is_dir() else Path(name)
     require(path.is_file(), f"{path}: no such model. Give a model.json file, or one of {listing(bundled_models())}.")
     return path
 
 
-def load_model(name: str | Path) -> Model:
-    kinds: Any = Model
-    model: Model = read_model(model_path(name), kinds)
-    return model
+def load_model(source: ModelSource) -> Model:
+    """A bundled model by its name, or a model from its file, its results folder, or a result of train or refine."""
+    if isinstance(source, WithModel):
+        return source.model
+    if isinstance(source, Model):
+        return source
+    with spelled_errors(()):
+        require(
+            isinstance(source, str | Path),
+            f"A model is a name, a file, or the result of `tissuetime train` or `tissuetime refine`, not a "
+            f"{type(source).__name__}.",
+        )
+        kinds: Any = Fitted
+        return Model(read_model(_path(source), kinds))
 
 
-def describe(model: Model) -> dict[str, Any]:
-    """A model's card, with what follows from its numbers."""
-    facts = {"method": model.method, "period": model.period, "panel_size": model.panel_size, "needs": model.needs}
-    return msgspec.structs.asdict(model.card) | facts | {"genes": model.features[: model.panel_size]}
+def model_checksum(source: ModelSource, model: Model) -> dict[str, str]:
+    if isinstance(source, str | Path):
+        return file_checksum(_path(source))
+    return object_checksum("Model", encode_model(model.fitted))
 
 
 def models(*names: str | Path) -> dict[str, dict[str, Any]]:
-    """The card of each bundled model, or of the models named."""
-    return {str(name): describe(load_model(name)) for name in names or bundled_models()}
+    """The card of each bundled model, or of the bundled models and model files that are named."""
+    return {str(name): load_model(name).card for name in names or bundled_models()}

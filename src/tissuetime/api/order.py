@@ -1,229 +1,163 @@
 """order: untimed samples on a cycle, with a verdict."""
 
-import zlib
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Literal, Unpack
+from typing import Annotated, Literal
 
 import numpy as np
-import pandas as pd
 
-from tissuetime.api.covariates import covariates, grouping, too_often_missing
-from tissuetime.api.inputs import (
-    Data,
-    Names,
-    Sheet,
-    as_names,
-    check_choice,
-    check_numbers,
-    find_features,
-    load_log,
-    make_request,
-)
-from tissuetime.api.order_origin import choose_markers, fix_origin
-from tissuetime.api.result import Estimates, Run
+from tissuetime.api.options import Adjust, Computing, Level, Match, Matrix, MaxMissing, Period, Sheet, Show, column
+from tissuetime.api.result import Estimates, with_ids
+from tissuetime.api.verb import verb
 from tissuetime.core import circle
-from tissuetime.core.arrays import Array
 from tissuetime.core.dataset import Dataset
 from tissuetime.core.errors import listing, require
-from tissuetime.core.flags import join_flags
-from tissuetime.core.statistics import normal_reach
-from tissuetime.io import sheets
-from tissuetime.io.options import ReadOptions
+from tissuetime.core.options import Option, Range
+from tissuetime.core.record import Run, checksum
+from tissuetime.io.annotations import read_peak_times
+from tissuetime.io.options import Reading, TableSource
+from tissuetime.ordering import groups as grouped
 from tissuetime.ordering import order as ordering
 from tissuetime.ordering import protect
+from tissuetime.ordering.markers import FEWEST_CLOCK_GENES, Markers, clock_gene_peaks
+from tissuetime.ordering.methods import METHODS
 from tissuetime.ordering.network import Loss
-from tissuetime.ordering.prepare import usable_features
-from tissuetime.ordering.search import TURN
-from tissuetime.report.ordering import Part, ordering_page
-from tissuetime.rhythmicity.cosinor import cosinor
+from tissuetime.preparation import design
+from tissuetime.preparation.columns import column_times
+from tissuetime.preparation.genes import GeneNames, find_features, most_variable_features
+from tissuetime.preparation.pipeline import Preparation
+from tissuetime.preparation.scale import require_sign
+from tissuetime.report.ordering import ordering_page
+from tissuetime.report.verdict import FixedBy, Part, record_ordering
+
+
+@dataclass(frozen=True, eq=False)
+class OrderOptions(Computing, Reading):
+    data: Matrix
+    _: KW_ONLY
+    samples: Sheet = None
+    adjust: Adjust = ()
+    period: Period = 24
+    anchor: Annotated[str | None, Option("Put this feature's peak at time zero.")] = None
+    time: Annotated[
+        str | None, column("A column with known times for some samples, which fix the origin and direction.")
+    ] = None
+    markers: Annotated[
+        TableSource | Mapping[str, float] | None,
+        Option(
+            "Your own marker genes: a table with the columns feature and peak_time.",
+            typed_as=Path,
+            python_type="path, DataFrame, or dict of peak times",
+        ),
+    ] = None
+    clock_genes: Annotated[bool, Option("Use the core clock genes if they are present and behave like a clock.")] = True
+    group: Annotated[
+        str | None, column("Order this column's groups apart, then align them (on --anchor, if given).")
+    ] = None
+    match: Match = ()
+    max_missing: MaxMissing = 1.0
+    show: Show = ()
+    method: Annotated[str, Option("Our own method, or the published PROTECT.", methods=METHODS)] = "default"
+    q: Annotated[float, Option("PROTECT: the exponent of the loss.", Range(0.01, 10))] = 1.0
+    regulariser: Annotated[Literal["none", "l1", "l2", "tv"], Option("PROTECT: the kind of penalty.")] = "none"
+    penalty: Annotated[float, Option("PROTECT: the penalty's weight (lambda).", Range(0, 1e6))] = 0.0
+    reduce: Annotated[Literal["variance", "kmeans"], Option("PROTECT: how wide data are cut to --max-features.")] = (
+        "variance"
+    )
+    max_features: Annotated[int, Option("PROTECT: the most features to use.", Range(3, 1e7))] = 5000
+    level: Level = 0.9
+
+    def check(self) -> None:
+        require(not (self.anchor and self.time), "--anchor and --time both set time zero. Give one.")
+        require((self.regulariser == "none") == (self.penalty == 0), "Give --regulariser and --penalty together.")
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
 class Ordering(Estimates):
     verdict: Literal["supported", "unsupported"]
 
+    by_feature = ("features",)
 
-def order(
-    data: Data,
-    *,
-    samples: Sheet | None = None,
-    adjust: Names = (),
-    period: float = 24,
-    anchor: str | None = None,
-    time: str | None = None,
-    markers: str | Path | Mapping[str, float] | None = None,
-    clock_genes: bool = True,
-    group: str | None = None,
-    match: Names = (),
-    max_missing: float = 1.0,
-    show: Names = (),
-    method: Literal["default", "protect"] = "default",
-    q: float = 1.0,
-    regulariser: Literal["none", "l1", "l2", "tv"] = "none",
-    penalty: float = 0.0,
-    reduce: Literal["variance", "kmeans"] = "variance",
-    max_features: int = 5000,
-    level: float = 0.9,
-    seed: int = 0,
-    jobs: int | None = None,
-    **reading: Unpack[ReadOptions],
-) -> Ordering:
-    """Order samples round a cycle. The options are those of `tissuetime order`; `markers` may also be a dict."""
-    run = Run.of("order", locals())
-    check_numbers(period=period, level=level, seed=seed, jobs=jobs)
-    options = _protect_options(method, protect.Options(Loss(q, regulariser, penalty), reduce, max_features))
-    require(not (anchor and time), "--anchor and --time both set time zero. Give one.")
-    request = make_request(run, samples, reading, *as_names(adjust), *as_names(match), group, time)
-    found = load_log(run, data, request)
-    shown = find_features(found, as_names(show), request.reading, "--show")
-    anchored = find_features(found, as_names(anchor), request.reading, "--anchor")
-    known = circle.to_angle(sheets.column_times(found, time, period).values, period) if time else None
 
-    labels, left_out = grouping(run, found, group, as_names(match))
-    measured = (~np.isnan(found.values)).sum(axis=1)
-    left_out["too_few_features"] = measured < max(0.1 * np.median(measured), 2)
+@verb(OrderOptions)
+def order(options: OrderOptions, run: Run) -> Ordering:
+    """A result with `verdict` and `estimates`."""
+    preparation, period = Preparation.of(run, options, options.samples), options.period
+    data = preparation.study(run, options.data, together=True, needs_sign=False)
+    shown = find_features(data, options.show, preparation.names, "--show")
+    anchor = find_features(data, [options.anchor], preparation.names, "--anchor")[0] if options.anchor else None
+    known = circle.to_angle(column_times(data, options.time, period).values, period) if options.time else None
+    labels, left_out = design.grouping(run, data, options.group, options.match)
+    left_out["too_few_features"] = design.barely_measured(data)
     used = ~np.any(list(left_out.values()), axis=0)
-    values = found.values
-    if (lacking := too_often_missing(run, values[used], labels[used], max_missing)).any():
-        values = np.where(lacking, np.nan, values)
-    design = np.c_[np.ones(len(labels)), covariates(run, found, as_names(adjust))]
-    folds = np.array([zlib.crc32(name.encode("utf-8", "replace")) % ordering.FOLDS for name in found.features])
-    guides = choose_markers(run, found, request.reading, markers, clock_genes and method == "default", period)
+    require(used.any(), f"{data.source}: no sample has enough values to be ordered.")
+    if (lacking := design.too_often_missing(run, data.values[used], labels[used], options.max_missing)).any():
+        data = replace(data, values=np.where(lacking, np.nan, data.values))
+    covariates = np.c_[np.ones(len(labels)), design.covariates(run, data, options.adjust)]
+    markers = _markers(options, run, data, preparation.names)
+    if markers or options.anchor or options.time:  # an arbitrary origin is as good half a cycle on
+        require_sign(data)
 
-    rows = {str(name): np.flatnonzero(used & (labels == name)) for name in np.unique(labels[used])}
-    require(rows, f"{found.source}: no sample has enough values to be ordered.")
-    parts = {
-        name: ordering.order(values[own], design[own], guides, folds, options, seed, jobs) for name, own in rows.items()
-    }
-    parts, time_zero = fix_origin(run, parts, rows, found, guides, anchored, known, period)
-
-    estimates, crossfit = _sample_tables(found, parts, rows, left_out, design, period, level)
-    if group:
-        estimates["group"] = labels
-    features = _feature_table(found, values, parts, rows, folds, period)
-    supported = all(part.verdict.supported for part in parts.values())
-    tables = {"estimates": estimates, "features": features} | ({"crossfit": crossfit} if supported else {})
-    verdict: Literal["supported", "unsupported"] = "supported" if supported else "unsupported"
-    verdicts = {
-        name: vars(part.verdict) | {"turns_moved_by_resampling": np.median(part.resampled)}
-        for name, part in parts.items()
-    }
-    run.facts = {
-        "verdict": verdict,
-        "reason": "; ".join(f"{name}: " * bool(name) + part.verdict.reason for name, part in parts.items()),
-        **({"groups": verdicts} if group else {"evidence": verdicts[""]["evidence"]}),
-        **run.facts,
-        "period": period,
-        "time_zero": time_zero,
-        "level": level,
-        "outlier_samples": estimates["sample"][estimates["flags"].str.contains("outlier")].tolist(),
-        "outlier_features": features["feature"][features["outlier"]].tolist() if "outlier" in features else [],
-    }
-    if options and "outlier" in features:
-        run.decide(
-            f"PROTECT used {len(features):,} features with no missing value; {features['outlier'].sum()} were "
-            f"outliers ({listing(run.facts['outlier_features']) or 'none'})."
+    method, folds = METHODS[options.method], grouped.feature_folds(data.features)
+    published = protect.Options(
+        Loss(options.q, options.regulariser, options.penalty), options.reduce, options.max_features
+    )
+    groups = []
+    for name in np.unique(labels[used]):
+        rows = np.flatnonzero(used & (labels == name))
+        ordered = ordering.order(
+            data.values[rows], covariates[rows], markers, folds, method, published, options.seed, options.jobs
         )
-    views = [
-        Part(name, rows[name], part.plane, part.resampled * period, **vars(part.verdict))
-        for name, part in parts.items()
+        groups.append(grouped.Group(str(name), rows, ordered))
+    groups, origin = grouped.with_one_origin(groups, data.values, anchor, known)
+
+    estimates = with_ids(grouped.sample_table(groups, left_out, period, options.level), "sample", data.samples)
+    tables = {
+        "estimates": estimates.assign(group=labels) if options.group else estimates,
+        "features": grouped.feature_table(groups, data.values, data.features, period),
+    }
+    supported = all(group.ordered.verdict.supported for group in groups)
+    if supported:
+        tables["crossfit"] = with_ids(grouped.crossfit_table(groups, covariates, period), "sample", data.samples)
+    parts = [
+        Part(group.name, group.rows, group.ordered.plane, group.ordered.resampled, **vars(group.ordered.verdict))
+        for group in groups
     ]
-    page = partial(ordering_page, tables, views, replace(found, values=values), shown, period, time_zero, method)
-    return Ordering(run, tables, page, verdict=verdict)
-
-
-def _protect_options(method: str, options: protect.Options) -> protect.Options | None:
-    check_choice("--method", method, ("default", "protect"))
-    check_choice("--regulariser", options.loss.regulariser, ("none", "l1", "l2", "tv"))
-    check_choice("--reduce", options.reduction, ("variance", "kmeans"))
-    require(0 < options.loss.q <= 10, f"--q must be above 0 and at most 10, not {options.loss.q}.")
-    require(options.most_features >= 3, "--max-features must be at least 3.")
-    require(0 <= options.loss.weight < np.inf, "--penalty must not be negative.")
-    require(
-        (options.loss.regulariser == "none") == (options.loss.weight == 0), "Give --regulariser and --penalty together."
+    fixed_by = FixedBy(
+        markers=[]
+        if markers is None
+        else [preparation.names.genes(name)[0] for name in data.features[markers.columns]],
+        own_markers=options.markers is not None,
+        anchor=None if anchor is None else data.features[anchor],
+        known_times=known is not None,
+        **vars(origin),
     )
-    require(
-        method == "protect" or options == protect.Options(),
-        "--q, --regulariser, --penalty, --reduce and --max-features are for --method protect.",
-    )
-    return options if method == "protect" else None
+    record_ordering(run, tables, parts, fixed_by, period, options.level)
+    page = partial(ordering_page, tables, parts, data, shown, run.facts, method)
+    return Ordering(run, tables, page, verdict="supported" if supported else "unsupported")
 
 
-def _sample_tables(
-    data: Dataset,
-    parts: dict[str, ordering.Ordered],
-    rows: dict[str, Array],
-    left_out: dict[str, Array],
-    design: Array,
-    period: float,
-    level: float,
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    count, hours = len(data.samples), period / TURN
-    time, half, shift = np.full((3, count), np.nan)
-    unsupported, outliers = np.zeros((2, count), bool)
-    folds = np.full((count, ordering.FOLDS), np.nan)
-    for name, part in parts.items():
-        own = rows[name]
-        time[own], shift[own], folds[own] = (
-            circle.wrap(part.angles * hours, period),
-            part.sample_shift * hours,
-            part.crossfit * hours,
+def _markers(options: OrderOptions, run: Run, data: Dataset, names: GeneNames) -> Markers | None:
+    """The user's own, or else the core clock genes if enough of them are there."""
+    if options.markers is not None:
+        peaks = read_peak_times(options.markers)
+        run.reads(checksum(options.markers))
+    else:
+        peaks = (
+            clock_gene_peaks(options.period) if options.clock_genes and METHODS[options.method].uses_clock_genes else {}
         )
-        # With no cycle shown, the only honest interval is that of a guess.
-        half[own] = np.minimum(
-            normal_reach(level) * part.sd * hours if part.verdict.supported else np.inf, level * period / 2
-        )
-        unsupported[own], outliers[own] = not part.verdict.supported, part.outliers
-    raised = {
-        "unsupported": unsupported,
-        "outlier": outliers,
-        "wide_interval": (half > period / 4) & ~unsupported,
-        **left_out,
-    }
-    estimates = pd.DataFrame(
-        {
-            "sample": data.samples,
-            "time": time,
-            "lower": time - half,
-            "upper": time + half,
-            "flags": join_flags(count, raised),
-            "resampling_shift": shift,
-        }
+    columns = most_variable_features(data, list(peaks), names)
+    angles = circle.to_angle([peaks[gene] for gene in columns], options.period)
+    markers = Markers(np.array(list(columns.values()), int), angles, trusted=options.markers is not None)
+    if not markers.trusted and len(columns) < FEWEST_CLOCK_GENES:
+        return None
+    require(
+        markers.span_a_plane or not markers.trusted,
+        f"--markers: the data have {listing(columns) or 'none of them'}. Two or more are needed, whose peaks are "
+        "neither together nor half a cycle apart.",
     )
-    crossfit = pd.concat(
-        [
-            estimates[["sample"]],
-            pd.DataFrame(folds).add_prefix("without_fold_"),
-            pd.DataFrame(design[:, 1:]).add_prefix("covariate_"),
-        ],
-        axis=1,
-    )
-    return estimates, crossfit
-
-
-def _feature_table(
-    data: Dataset,
-    values: Array,
-    parts: dict[str, ordering.Ordered],
-    rows: dict[str, Array],
-    folds: Array,
-    period: float,
-) -> pd.DataFrame:
-    """The features that could have shaped the ordering. Their fits describe it; they are no test of rhythm."""
-    everyone = np.concatenate(list(rows.values()))
-    fit = cosinor(values[everyone], np.concatenate([part.angles for part in parts.values()]) * period / TURN, period)
-    table = pd.DataFrame(
-        {"feature": data.features, "fold": folds, "peak_time": fit.peak_time, "amplitude": fit.amplitude, "r2": fit.r2}
-    )
-    used, outlier, periods = np.zeros(len(table), bool), np.zeros(len(table), bool), np.full(len(table), np.nan)
-    for name, part in parts.items():
-        if (fitted := part.protected) is None:
-            used[usable_features(values[rows[name]])] = True
-        else:
-            used[fitted.columns], outlier[fitted.columns[fitted.outlier_features]] = True, True
-            periods[fitted.columns[~fitted.outlier_features]] = fitted.periods * period
-            table = table.assign(outlier=outlier, period=periods)
-    return table[used].sort_values("r2", ascending=False, kind="stable")
+    if markers.trusted and len(columns) < len(peaks):
+        run.decide(f"Markers not in the data: {listing(gene for gene in peaks if gene not in columns)}.")
+    return markers

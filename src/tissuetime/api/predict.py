@@ -1,199 +1,181 @@
 """predict: time new samples with a bundled or trained model."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Literal, Unpack
+from typing import Annotated, Any, Literal
 
 import msgspec
 import numpy as np
 import pandas as pd
 
-from tissuetime.api.inputs import Data, Sheet, check_choice, check_numbers, make_request, time_column
-from tissuetime.api.model_inputs import read_for_model
-from tissuetime.api.models import Model, describe, load_model, model_path
-from tissuetime.api.result import Estimates, Run
+from tissuetime.api.models import FILE_NAME, Fitted, Model, ModelSource, WithModel, load_model, model_checksum
+from tissuetime.api.options import Computing, Level, Matrix, Sheet, Subject, column
+from tissuetime.api.result import with_ids
+from tissuetime.api.verb import verb
 from tissuetime.clocks import calibration, melatonin
+from tissuetime.clocks import predict as clocks
 from tissuetime.clocks.model import Clock
-from tissuetime.clocks.predict import Draws
-from tissuetime.clocks.predict import predict as time_with_clock
-from tissuetime.core import circle, metrics
-from tissuetime.core.arrays import Array, observed_mean
+from tissuetime.core import metrics
 from tissuetime.core.dataset import Dataset
-from tissuetime.core.errors import listing, require
-from tissuetime.core.flags import count_flags
-from tissuetime.io import sheets
-from tissuetime.io.model_file import write_model
-from tissuetime.io.options import ReadOptions
+from tissuetime.core.errors import require
+from tissuetime.core.flags import count_flags, with_flag
+from tissuetime.core.options import Option
+from tissuetime.core.record import Run
+from tissuetime.io.options import Reading
 from tissuetime.io.writers import Writer
+from tissuetime.preparation import draws
+from tissuetime.preparation.columns import column_times, column_units, time_column
+from tissuetime.preparation.for_model import ModelInput, read_for_model
+from tissuetime.preparation.pipeline import Preparation
 from tissuetime.refinement import refine as refinement
 from tissuetime.refinement.model import Timeline
-from tissuetime.report.clocks import prediction_page
-from tissuetime.report.page import Page
-from tissuetime.report.refinement import line_prediction_page
+from tissuetime.report import prediction as report
 
 
-@dataclass(repr=False, eq=False, kw_only=True)
-class Prediction(Estimates):
-    model: Model  # with the lab's offsets, if calibration succeeded
+@dataclass(frozen=True, eq=False)
+class PredictOptions(Computing, Reading):
+    data: Matrix
+    model: Annotated[
+        ModelSource,
+        Option(
+            "A bundled model's name (see `tissuetime models`), or a model.json file.",
+            typed_as=str,
+            python_type="name, path, Model, or a result of train or refine",
+        ),
+    ]
+    _: KW_ONLY
+    samples: Sheet = None
+    subject: Subject = None
+    collected: Annotated[
+        str | None,
+        column(
+            "The column of collection times, as hours from any origin or as dates and times. A subject's draws are "
+            "then timed together, from the gaps between them."
+        ),
+    ] = None
+    clock_time: Annotated[
+        str | None,
+        column(
+            "The column with each draw's clock time. Adds the clock time of melatonin onset, and when to sample for it."
+        ),
+    ] = None
+    time: Annotated[str | None, column("A column of known times, to measure accuracy or for --calibrate timed.")] = None
+    calibrate: Annotated[
+        Literal["cohort", "timed"] | None,
+        Option("Learn this lab's offsets from its whole untimed cohort, or from the samples that have a --time."),
+    ] = None
+    level: Level = 0.9
 
+    def check(self) -> None:
+        require(
+            self.subject or not self.collected,
+            "--collected gives the gaps between one person's draws, so it needs --subject.",
+        )
+
+
+class Prediction(WithModel):
     @property
     def failures(self) -> pd.DataFrame:
         """The files that could not be used, each with its reason."""
         return self.tables.get("failures", pd.DataFrame(columns=["file", "reason"]))
 
 
-def predict(
-    data: Data,
-    model: str | Path | Model,
-    *,
-    samples: Sheet | None = None,
-    subject: str | None = None,
-    collected: str | None = None,
-    clock_time: str | None = None,
-    time: str | None = None,
-    calibrate: Literal["cohort", "timed"] | None = None,
-    level: float = 0.9,
-    seed: int = 0,
-    jobs: int | None = None,
-    **reading: Unpack[ReadOptions],
-) -> Prediction:
-    """Give each sample a time, an interval and flags. The options are those of `tissuetime predict`."""
-    run = Run.of("predict", locals())
-    check_numbers(level=level, seed=seed, jobs=jobs)
-    check_choice("--calibrate", calibrate, (None, "cohort", "timed"))
-    require(subject or not collected, "--collected gives the gaps between one person's draws, so it needs --subject.")
-    run.inputs.append(model_path(model) if isinstance(model, str | Path) else model)
-    model = load_model(model) if isinstance(model, str | Path) else model
-    request = make_request(run, samples, reading, subject, collected, clock_time, time)
-    found, extras, failures = read_for_model(run, data, model, request, jobs)
-    tables = {"failures": failures} if len(failures) else {}
-    if isinstance(model, Clock):
-        model, remarks = _calibrated(run, model, found, calibrate, subject, time)
-        estimates = time_with_clock(model, found.values, _draws(run, model, found, subject, collected), level, jobs)
-        estimates = _with_onset(run, estimates, model, found, clock_time, collected)
-        page: Callable[..., Page] = prediction_page
-    else:
-        require(
-            not (collected or clock_time or calibrate == "timed"),
-            "--collected, --clock-time and --calibrate timed are for clocks, and this model's time is a line.",
-        )
-        values, remarks = _on_models_platform(model, found, calibrate)
-        estimates = refinement.predict(model, values, level, mapped=bool(remarks))
-        panel = pd.DataFrame(values, columns=model.features, copy=False)
-        page = partial(line_prediction_page, values=panel, likelihoods=partial(refinement.gene_likelihoods, model))
-    calibrated = run.facts.get("calibration") in ("cohort", "timed")
+@dataclass(frozen=True)
+class _Timed:
+    estimates: pd.DataFrame
+    model: Fitted  # with the lab's offsets, if those were learnt
+    remarks: list[str]
+    page: Any = report.clock_prediction_page
+    files: dict[str, Writer] = field(default_factory=dict)
 
-    estimates.insert(0, "sample", found.samples.array)
-    if (odd := extras.pop("scale_differs").to_numpy()).any():
-        estimates.loc[odd, "flags"] = (estimates.loc[odd, "flags"] + ";scale_differs").str.lstrip(";")
-    estimates[extras.columns] = extras
-    if time and calibrate != "timed":
-        truth = sheets.column_times(found, time, model.period).values
+
+@verb(PredictOptions)
+def predict(options: PredictOptions, run: Run) -> Prediction:
+    """A result with `estimates`, `failures`, and `model`, which holds the lab's offsets if those were learnt."""
+    given = load_model(options.model)
+    run.reads(model_checksum(options.model, given))
+    preparation = Preparation.of(run, options, options.samples)
+    found = read_for_model(run, preparation, options.data, given.fitted, options.jobs)
+    if isinstance(given.fitted, Clock):
+        timed = _with_clock(options, run, given.fitted, found.data)
+    else:
+        timed = _with_timeline(options, given.fitted, found)
+
+    model, data = Model(timed.model), found.data
+    estimates = with_ids(timed.estimates, "sample", data.samples)
+    estimates["flags"] = with_flag(estimates["flags"], "scale_differs", found.other_scale)
+    if found.files is not None:
+        estimates["file"] = found.files
+    tables = {"estimates": estimates}
+    if options.time and options.calibrate != "timed":
+        truth = column_times(data, options.time, timed.model.period).values
         known = ~np.isnan(truth)
-        scored = metrics.score(estimates[known], truth[known], model.period)
-        tables["accuracy"] = metrics.accuracy(scored, sheets.column_units(found, subject)[known], model.period, seed)
-        estimates = estimates.join(scored[["true_time", "error"]])
-    if len(failures):
-        remarks.append(f"{len(failures)} of the files could not be used; failures.csv says why.")
-    about, tables = describe(model), {"estimates": estimates} | tables
+        scored = metrics.score(estimates[known], truth[known], timed.model.period)
+        tables["estimates"] = estimates.join(scored[["true_time", "error"]])
+        units = column_units(data, options.subject)[known]
+        tables["accuracy"] = metrics.accuracy(scored, units, timed.model.period, options.seed)
+    if found.failures is not None:
+        tables["failures"] = found.failures
+
     run.facts |= {
-        "period": model.period,
-        "time_zero": about["time_zero"],
-        "level": level,
+        "period": timed.model.period,
+        "time_zero": timed.model.card.time_zero,
+        "level": options.level,
         "flags": count_flags(estimates["flags"]),
     }
-    files: dict[str, Writer] = {"model.json": partial(write_model, model)} if calibrated else {}
-    return Prediction(run, tables, partial(page, tables, about, level, remarks), files, model=model)
+    page = partial(timed.page, tables, model.card, timed.model.record, options.level, timed.remarks)
+    return Prediction(run, tables, page, timed.files, model=model)
 
 
-def _calibrated(
-    run: Run, model: Clock, data: Dataset, how: str | None, subject: str | None, time: str | None
-) -> tuple[Clock, list[str]]:
-    if how is None:
-        return model, []
-    subjects = sheets.column_units(data, subject)
-    if how == "cohort":
-        outcome = calibration.from_cohort(model, data.values, subjects)
+def _with_clock(options: PredictOptions, run: Run, clock: Clock, data: Dataset) -> _Timed:
+    subjects = column_units(data, options.subject)
+    remarks: list[str] = []
+    files: dict[str, Writer] = {}
+    if options.calibrate:
+        if options.calibrate == "cohort":
+            outcome = calibration.from_cohort(clock, data.values, subjects)
+        else:
+            times = column_times(data, time_column(data, options.time), clock.period).values
+            outcome = calibration.from_timed(clock, data.values, times, subjects)
+        run.facts["calibration"] = "declined" if outcome.model is None else options.calibrate
+        remarks.append(outcome.reason)
+        if outcome.model is not None:
+            card = report.calibrated_card(clock.card, Path(data.source).name)
+            clock = msgspec.structs.replace(outcome.model, card=card)
+            remarks.append(report.OFFSETS_SAVED)
+            files[FILE_NAME] = Model(clock).write
+
+    together = None
+    if clock.record.needs_draws:
+        require(np.bincount(subjects).max() > 1, f"{data.source}: this model needs {clock.needs}.")
+    elif options.subject and not options.collected:
+        run.decide("Each sample is timed alone: using a subject's draws together needs --collected.")
+    if options.subject:
+        together = clocks.Draws(subjects, draws.collection_times(run, data, options.collected, subjects, clock.period))
+    estimates = clocks.predict(clock, data.values, together, options.level, options.jobs)
+
+    if clock.target == "melatonin" and clock.period == 24:
+        if (hours := draws.clock_times(run, data, options.clock_time, options.collected)) is not None:
+            estimates = estimates.join(melatonin.onset(estimates, hours))
     else:
-        times = sheets.column_times(data, time_column(data, time), model.period).values
-        outcome = calibration.from_timed(model, data.values, times, subjects)
-    run.facts["calibration"] = "declined" if outcome.model is None else how
-    if outcome.model is None:
-        return model, [outcome.reason]
-    limits = [*model.card.limits, f"Calibrated for the platform of {Path(data.source).name}, and for no other."]
-    saved = "model.json holds the calibrated model, for later samples from the same lab and platform."
-    return msgspec.structs.replace(outcome.model, card=msgspec.structs.replace(model.card, limits=limits)), [
-        outcome.reason,
-        saved,
-    ]
-
-
-def _on_models_platform(model: Timeline, data: Dataset, calibrate: str | None) -> tuple[Array, list[str]]:
-    """Sequencing values are mapped onto a qPCR model. Anything else far from the model's level is a mistake."""
-    level = float(observed_mean(observed_mean(data.values) - model.refiner.means))
-    far = abs(level) > max(5, 3 * model.refiner.sds.mean())
-    sequenced = model.scale in ("ct", "delta-ct") and (
-        data.scale in ("linear", "counts") or (data.scale not in ("ct", "delta-ct") and far)
-    )
-    if not (calibrate or sequenced):
         require(
-            not far,
-            f"{data.source}: read as {data.scale}, the values lie {abs(level):.0f} log2 units from the model's. For "
-            "raw Ct values "
-            "set --scale ct; for a cohort from another platform, set --scale and --calibrate cohort.",
-        )
-        return data.values, []
-    remark = (
-        "Each gene was given the training data's mean and SD. That assumes that this cohort spans the same times as "
-        "they did; if it does not, the order holds but the times are shifted or stretched."
-    )
-    return refinement.mapped_onto(model, data.values), [remark]
-
-
-def _draws(run: Run, model: Clock, data: Dataset, subject: str | None, collected: str | None) -> Draws | None:
-    if model.method == "timesignature":
-        repeated = subject and np.bincount(sheets.column_units(data, subject)).max() > 1
-        require(repeated, f"{data.source}: this TimeSignature model needs {model.needs}.")
-    if subject is None:
-        return None
-    if collected is None:
-        if model.method != "timesignature":
-            run.decide("Each sample is timed alone: using a subject's draws together needs --collected.")
-        return Draws(sheets.column_units(data, subject))
-    times = sheets.column_times(data, collected, model.period, gaps=True)
-    by_subject = pd.Series(times.elapsed).groupby(sheets.column_units(data, subject))
-    longest = (by_subject.max() - by_subject.min()).max()
-    require(
-        times.kind != "number" or times.unit or not 0 < longest < model.period / 16 or longest % 0.25 == 0,
-        f"In '{collected}', no subject's draws span more than {longest:.2g}. If these are days, give hours; if they "
-        "are hours, write them with the unit h.",
-    )
-    if (unknown := np.isnan(times.elapsed)).any():
-        run.decide(f"Timed alone, for having no collection time: {listing(data.samples[unknown])}.")
-    run.decide("A subject's draws are timed together. Only the gaps between them count, never their clock times.")
-    return Draws(sheets.column_units(data, subject), times.elapsed)
-
-
-def _with_onset(
-    run: Run, estimates: pd.DataFrame, model: Clock, data: Dataset, clock_time: str | None, collected: str | None
-) -> pd.DataFrame:
-    if model.target != "melatonin" or model.period != 24:
-        require(
-            not clock_time,
+            not options.clock_time,
             "--clock-time needs a model of melatonin phase, such as blood or one trained with --target melatonin.",
         )
-        return estimates
-    if not (column := clock_time or collected):
-        return estimates
-    times = sheets.column_times(data, column, model.period)
-    if not clock_time and times.kind != "date":  # bare hours may count from any origin
-        return estimates
-    beyond = times.kind == "number" and np.nanmax(np.abs(times.values)) > 96
+    return _Timed(estimates, clock, remarks, files=files)
+
+
+def _with_timeline(options: PredictOptions, timeline: Timeline, found: ModelInput) -> _Timed:
     require(
-        not beyond,
-        f"'{column}' reaches {np.nanmax(times.values):g}, so it is not a clock time in hours. Write times like 18:15.",
+        not (options.collected or options.clock_time or options.calibrate == "timed"),
+        "--collected, --clock-time and --calibrate timed are for clocks, and this model's time is a line.",
     )
-    run.decide(f"Melatonin onset is the clock time in '{column}' less the estimated phase.")
-    return estimates.join(melatonin.onset(estimates, circle.wrap(times.values, 24)))
+    mapped = found.other_platform | bool(options.calibrate)
+    values, mapped = refinement.on_models_platform(timeline, found.data, mapped)
+    estimates = refinement.predict(timeline, values, options.level, mapped)
+    panel = pd.DataFrame(values, columns=timeline.features, copy=False)
+    page = partial(
+        report.line_prediction_page, values=panel, likelihoods=partial(refinement.gene_likelihoods, timeline)
+    )
+    return _Timed(estimates, timeline, [report.MAPPED_BY_COHORT] if mapped.any() else [], page)

@@ -1,71 +1,64 @@
 """What every verb returns."""
 
-import hashlib
+import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
 import pandas as pd
 
 from tissuetime import __version__
+from tissuetime.api.spelling import Spelling, spelled_errors, spelling
+from tissuetime.core.errors import require
+from tissuetime.core.options import Option, Options, declarations
+from tissuetime.core.record import Run
+from tissuetime.io.anndata_columns import add_columns
 from tissuetime.io.writers import Writer, plain, write_run, write_table
+from tissuetime.report.notebook import result_html
 from tissuetime.report.page import Page, Plot
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_NOT_OPTIONS = ("data", "samples", "estimates", "results", "jobs", "reading")
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Saving(Options):
+    section = "Results"
 
-@dataclass
-class Run:
-    """The record of a run, filled in as it goes."""
-
-    verb: str
-    options: dict[str, Any]
-    inputs: list[object] = field(default_factory=list)
-    decisions: list[str] = field(default_factory=list)
-    facts: dict[str, Any] = field(default_factory=dict)
-
-    @classmethod
-    def of(cls, verb: str, arguments: dict[str, Any]) -> "Run":
-        """From a verb's `locals()`, taken before anything else."""
-        options = {name: value for name, value in arguments.items() if name not in _NOT_OPTIONS}
-        return cls(verb, options | arguments.get("reading", {}))
-
-    def decide(self, *notes: str) -> None:
-        self.decisions.extend(note for note in notes if note not in self.decisions)
-
-
-def _fingerprint(source: object) -> dict[str, str]:
-    if isinstance(source, str | Path):
-        if not Path(source).is_file():
-            return {"path": str(source)}
-        with Path(source).open("rb") as stream:
-            return {"path": str(source), "sha256": hashlib.file_digest(stream, "sha256").hexdigest()}
-    import joblib
-
-    return {"path": f"<{type(source).__name__}>", "sha1": joblib.hash(source, "sha1")}
-
-
-def _option(value: Any) -> Any:
-    if isinstance(value, list | tuple):
-        return [_option(inner) for inner in value]
-    return value if value is None or isinstance(value, str | int | float | Path | dict) else f"<{type(value).__name__}>"
+    out: Annotated[str | Path | None, Option("The folder for the results.", typed_as=Path)] = None
+    report: Annotated[bool, Option("Write report.html.")] = True
+    figures: Annotated[Sequence[Literal["svg", "png"]], Option("Also save each plot in these formats.")] = ()
+    overwrite: Annotated[bool, Option("Replace another run's results in --out.")] = False
 
 
 @dataclass(repr=False, eq=False)
 class Result:
+    """Tables, a summary and a report. Nothing is written until `save`."""
+
     run: Run
-    tables: dict[str, pd.DataFrame]  # each is saved as NAME.csv
+    tables: dict[str, pd.DataFrame]  # each is saved as NAME.csv; the first is the main one
     describe: Callable[[], Page]
     files: dict[str, Writer] = field(default_factory=dict)
+    _spelling: Spelling = field(default_factory=spelling.get)
+
+    by_sample: ClassVar[tuple[str, ...]] = ()  # the tables that have one row for each sample
+    by_feature: ClassVar[tuple[str, ...]] = ()
+
+    def _spelled(self, text: str) -> str:
+        verb = getattr(import_module(f"tissuetime.api.{self.run.verb}"), self.run.verb).verb
+        return self._spelling.message(text, declarations(verb.options))
 
     @cached_property
     def page(self) -> Page:
-        return self.describe()
+        return self.describe().reworded(self._spelled)
+
+    @property
+    def decisions(self) -> list[str]:
+        """How the input was read."""
+        return [self._spelled(decision) for decision in self.run.decisions]
 
     @cached_property
     def summary(self) -> dict[str, Any]:
@@ -79,10 +72,10 @@ class Result:
                 **run.facts,
                 "headline": self.page.headline,
                 "findings": self.page.findings,
-                "decisions": run.decisions,
+                "decisions": self.decisions,
                 "seed": run.options.get("seed"),
-                "options": {name: _option(value) for name, value in run.options.items()},
-                "inputs": [_fingerprint(source) for source in run.inputs if source is not None],
+                "options": run.options,
+                "inputs": run.inputs,
             }
         )
         return summary
@@ -106,25 +99,54 @@ class Result:
         overwrite: bool = False,
     ) -> Path:
         """Write the tables, summary.json and report.html into a folder: all of them, or on failure none."""
+        with spelled_errors(declarations(Saving)):
+            saving = Saving(out=out, report=report, figures=figures, overwrite=overwrite)
+            write_run(Path(out), self._writers(saving), self.summary, overwrite)
+        return Path(out)
+
+    def _writers(self, saving: Saving) -> dict[str, Writer]:
         writers: dict[str, Writer] = {f"{name}.csv": partial(write_table, table) for name, table in self.tables.items()}
         writers |= self.files
-        if report or figures:
+        if saving.report or saving.figures:
             from tissuetime.report.render import save_plot, write_page
 
-            writers |= {
-                f"{plot.name}.{kind}": partial(save_plot, plot, format=kind) for plot in self._plots for kind in figures
-            }
-            if report:
+            for kind in saving.figures:
+                writers |= {f"{plot.name}.{kind}": partial(save_plot, plot, format=kind) for plot in self._plots}
+            if saving.report:
                 writers["report.html"] = partial(write_page, self.page, self.summary)
-        write_run(Path(out), writers, self.summary, overwrite)
-        return Path(out)
+        return writers
+
+    def add_to(self, adata: Any, key: str | None = None) -> None:
+        """Write into an AnnData, in place: what is known of samples into `obs`, and of features into `var`.
+
+        Columns are named KEY_COLUMN, and `uns[KEY]` holds the summary as JSON text. The key is the verb's name unless
+        given. Rows are matched by name, and those that the result lacks are left empty.
+        """
+        key = key or self.run.verb
+        by_sample, by_feature = (
+            {name: self.tables[name] for name in names if name in self.tables}
+            for names in (self.by_sample, self.by_feature)
+        )
+        require(by_sample or by_feature, f"This result of {self.run.verb} has nothing for each sample or feature.")
+        add_columns(adata, key, by_sample, by_feature)
+        adata.uns[key] = json.dumps(self.summary, ensure_ascii=False)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.page.headline}. Tables: {', '.join(self.tables)}>"
 
+    def _repr_html_(self) -> str:
+        return result_html(self.page, self.tables)
+
 
 class Estimates(Result):
+    by_sample = ("estimates",)
+
     @property
     def estimates(self) -> pd.DataFrame:
         """`sample, time, lower, upper, flags`, then the method's own columns."""
         return self.tables["estimates"]
+
+
+def with_ids(table: pd.DataFrame, name: str, ids: pd.Index) -> pd.DataFrame:
+    """The table with a first column of ids."""
+    return pd.concat([pd.DataFrame({name: ids.array}, table.index), table], axis=1)

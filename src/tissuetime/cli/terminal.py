@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from tissuetime.api.result import Result
-from tissuetime.report.page import shown
+from tissuetime.report.page import card_lines, shown
 
 _MOST_ROWS = 20
 
@@ -53,9 +53,9 @@ def show(result: Result, out: Path | None, has_report: bool) -> None:
             say()
             say(section.title)
             _print_table(section.table)
-    if result.run.decisions:
+    if result.decisions:
         say()
-    for decision in result.run.decisions[:30]:
+    for decision in result.decisions[:30]:
         say(decision, "- ")
     if out:
         say()
@@ -65,16 +65,8 @@ def show(result: Result, out: Path | None, has_report: bool) -> None:
 def show_cards(cards: dict[str, dict[str, Any]]) -> None:
     for name, card in cards.items():
         say(f"{name}: {card['title']}")
-        for label, text in (
-            ("Time zero", card["time_zero"]),
-            (f"Genes ({len(card['genes'])})", " ".join(card["genes"])),
-            ("Needs", card["needs"]),
-            ("Data", card["training_data"]),
-            ("Credit", card["credit"]),
-            *(("Limit", limit) for limit in card["limits"]),
-        ):
-            if text:
-                say(text, f"  {label}: ")
+        for label, text in card_lines(card):
+            say(text, f"  {label}: ")
         if card["held_out"]:
             _print_table(
                 pd.DataFrame.from_dict(card["held_out"], orient="index").rename_axis("tested on").reset_index()

@@ -5,17 +5,14 @@ from dataclasses import dataclass
 import msgspec
 import numpy as np
 
-from tissuetime.clocks.likelihood import impute, level_free_precision, platform_basis
+from tissuetime.clocks.likelihood import impute, level_free_precision, platform_contrasts
 from tissuetime.clocks.model import Clock
 from tissuetime.clocks.predict import can_be_timed, on_own_platform, predict
+from tissuetime.clocks.settings import SETTINGS
 from tissuetime.core.arrays import Array, observed_mean
 from tissuetime.core.errors import require
 from tissuetime.core.metrics import covered, errors
 from tissuetime.core.posterior import circle_grid, normalise
-
-FEWEST_SAMPLES, FEWEST_SUBJECTS, FEWEST_TIMED = 20, 4, 3
-_LEAST_EVIDENCE = 0.03  # log likelihood per sample by which the whole cycle must beat every arc
-_UNEVENNESS = 0.1**2  # the variance of mean (cos t, sin t) in a cohort that passes that check
 
 
 @dataclass(frozen=True)
@@ -27,8 +24,8 @@ class Calibration:
 def from_timed(model: Clock, values: Array, times: Array, subjects: Array) -> Calibration:
     rows = can_be_timed(model, values) & ~np.isnan(times)
     require(
-        rows.sum() >= FEWEST_TIMED,
-        f"--calibrate timed needs {FEWEST_TIMED} samples of known time, and there are {rows.sum()}.",
+        rows.sum() >= SETTINGS.fewest_timed,
+        f"--calibrate timed needs {SETTINGS.fewest_timed} samples of known time, and there are {rows.sum()}.",
     )
     rhythm = model.profile.curves(times[rows], model.period) - model.profile.mesor
     calibrated = _with_offsets(model, values[rows], rhythm, subjects[rows], 0)
@@ -55,10 +52,10 @@ def from_cohort(model: Clock, values: Array, subjects: Array) -> Calibration:
     """The cohort's mean stands for the mesors only if its samples are spread round the cycle, so that is checked."""
     rows = can_be_timed(model, values)
     count, people = int(rows.sum()), len(np.unique(subjects[rows]))
-    if count < FEWEST_SAMPLES or people < FEWEST_SUBJECTS:
-        need = f"{FEWEST_SAMPLES} samples from {FEWEST_SUBJECTS} subjects"
+    if count < SETTINGS.fewest_in_cohort or people < SETTINGS.fewest_subjects:
+        need = f"{SETTINGS.fewest_in_cohort} samples from {SETTINGS.fewest_subjects} subjects"
         return Calibration(None, f"Calibration was declined: it needs {need}, and there are {count} from {people}.")
-    if cycle_evidence(model, values[rows, : model.panel_size]) < _LEAST_EVIDENCE:
+    if cycle_evidence(model, values[rows, : model.panel_size]) < SETTINGS.least_cycle_evidence:
         return Calibration(
             None,
             "Calibration was declined: the data do not show that the cohort covers the whole cycle. If it was drawn "
@@ -66,7 +63,7 @@ def from_cohort(model: Clock, values: Array, subjects: Array) -> Calibration:
             "Use --calibrate timed with a few samples of known time.",
         )
     calibrated = _with_offsets(
-        model, values[rows], np.zeros((1, model.panel_size)), subjects[rows], _UNEVENNESS + 0.5 / count
+        model, values[rows], np.zeros((1, model.panel_size)), subjects[rows], SETTINGS.unevenness + 0.5 / count
     )
     return Calibration(
         calibrated, f"Offsets were learnt from the cohort's {count} samples, which seem to cover the cycle."
@@ -90,11 +87,11 @@ def cycle_evidence(model: Clock, panel: Array) -> float:
     noise_scale = max(np.mean(((rest @ precision) * rest).sum(axis=1)) / max(measured.sum() - 3, 1), 1e-6)
 
     curves = profile.curves(circle_grid(1, 24), 1)
-    pulls = centred[:: max(1, len(centred) // 1000)] @ precision / noise_scale
+    weighted = centred[:: max(1, len(centred) // 1000)] @ precision / noise_scale
 
     def fit_of(arc: Array) -> float:
         shape = arc - arc.mean(axis=0)
-        along, sizes = pulls @ shape.T, ((shape @ precision) * shape).sum(axis=1) / noise_scale
+        along, sizes = weighted @ shape.T, ((shape @ precision) * shape).sum(axis=1) / noise_scale
         gains = np.sqrt(noise_scale) ** np.array([0, 1])[:, None] * [0.7, 1, 1.3]
         return max(float(normalise(gain * along - gain**2 * sizes / 2)[1].mean()) for gain in gains.ravel()) - float(
             np.log(len(arc))
@@ -115,7 +112,7 @@ def _with_offsets(model: Clock, values: Array, rhythm: Array, subjects: Array, u
     seen = ~np.isnan(mean)
     doubt = profile.between / len(np.unique(subjects)) + profile.within / len(values)
     doubt = (doubt + unevenness * profile.waves.T @ profile.waves)[np.ix_(seen, seen)]
-    basis = platform_basis(profile, seen)
+    basis = platform_contrasts(profile, seen)
     variances, axes = np.linalg.eigh(basis.T @ doubt @ basis)
     axes = basis @ axes
     along = mean[seen] @ axes

@@ -5,20 +5,22 @@ from dataclasses import replace
 import numpy as np
 
 from tissuetime.clocks import plsr, timesignature, zeitzeiger
-from tissuetime.clocks.training import Settings, Training
+from tissuetime.clocks.method import FitOptions
 from tissuetime.core import circle
 from tissuetime.core.arrays import Array
+from tissuetime.core.training import Training
 from tissuetime.rhythmicity.jtk import MOST_SAMPLES, jtk
 
 _FEWEST, _MOST = 5, 100
 
 
-def discover(training: Training, settings: Settings) -> Array:
-    own = replace(settings, l1_ratio=None, penalty=None, panel_size=None)
-    methods = [zeitzeiger.fit, plsr.fit] + [timesignature.fit] * timesignature.can_learn_from(training)
-    candidates = np.unique(np.concatenate([fit(training, own).panel for fit in methods]))
+def discover(training: Training, options: FitOptions) -> Array:
+    own = replace(options, l1_ratio=None, penalty=None, panel_size=None)
+    methods = (zeitzeiger.METHOD, plsr.METHOD, timesignature.METHOD)
+    panels = [method.fit(training, own).panel for method in methods if method.can_learn_from(training)]
+    candidates = np.unique(np.concatenate(panels))
     step, rows = training.period / 12, slice(None, None, -(-len(training.times) // MOST_SAMPLES))
     times = circle.wrap(np.round(training.times[rows] / step) * step, training.period)
     p = jtk(training.values[rows, candidates], times, training.period, training.period).p
-    count = settings.panel_size or int(np.clip((p < 0.1).sum(), _FEWEST, _MOST))
+    count = options.panel_size or int(np.clip((p < 0.1).sum(), _FEWEST, _MOST))
     return np.sort(candidates[np.argsort(p, kind="stable")[:count]])

@@ -10,9 +10,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tissuetime.clocks.training import Settings, folds
+from tissuetime.clocks.method import FitOptions
 from tissuetime.core.arrays import Array, principal_components, ratio
 from tissuetime.core.parallel import parallel_map
+from tissuetime.core.training import folds
 
 L1_RATIOS = (0.03, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.85, 1.0)
 _WORKING_SET = 1500  # with more features than this, only those that can be non-zero are solved for
@@ -43,24 +44,24 @@ class Problem:
         self.scales = ratio(1, np.where(sd > 1e-6 * np.abs(self.means), sd, 0), 0.0)
         self.design *= (self.scales / np.sqrt(len(features))).astype(precision)
         self.targets: Array = ((targets - self.target_means) / np.sqrt(len(features))).astype(precision)
-        self.pulls = np.linalg.norm(self.design.T @ self.targets, axis=1)
+        self.gradient_sizes = np.linalg.norm(self.design.T @ self.targets, axis=1)
 
     def penalties(self, l1_ratios: Array, count: int) -> Array:
         """For each mixing value, a falling series from the penalty that leaves no feature, as in glmnet."""
         depth = 0.05 if self.design.shape[1] > 5000 else 0.01 if len(self.design) < self.design.shape[1] else 1e-3
-        top = max(float(self.pulls.max()), 1e-6)
+        top = max(float(self.gradient_sizes.max()), 1e-6)
         return np.geomspace(top / np.maximum(l1_ratios, 1e-3), top * depth / np.maximum(l1_ratios, 0.03), count)
 
     def path(self, l1_ratios: Array, penalties: Array, tolerance: float) -> tuple[Array, Array]:
         """The features in play, and their weights as penalties x 2 x mixing values x features."""
         if self.design.shape[1] <= _WORKING_SET:
             return np.arange(self.design.shape[1]), _solve(self.design, self.targets, l1_ratios, penalties, tolerance)
-        working = np.argsort(-self.pulls)[:300]
+        working = np.argsort(-self.gradient_sizes)[:300]
         while True:
             weights = _solve(self.design[:, working], self.targets, l1_ratios, penalties, tolerance)
             residuals = self.targets.T[:, None] - weights @ self.design[:, working].T
-            pulls = (residuals.reshape(-1, len(self.design)) @ self.design).reshape(*residuals.shape[:3], -1)
-            excess = (np.linalg.norm(pulls, axis=1) / np.maximum(penalties * l1_ratios, 1e-12)[..., None]).max(
+            gradients = (residuals.reshape(-1, len(self.design)) @ self.design).reshape(*residuals.shape[:3], -1)
+            excess = (np.linalg.norm(gradients, axis=1) / np.maximum(penalties * l1_ratios, 1e-12)[..., None]).max(
                 axis=(0, 1)
             )
             excess[working] = 0
@@ -81,10 +82,10 @@ def _solve(design: Array, targets: Array, l1_ratios: Array, penalties: Array, to
     kept = singular > 1e-5 * singular.max(initial=0)
     basis, curvature = np.ascontiguousarray(basis[:, kept], kind), (singular[kept] ** 2).astype(kind)
     back = np.ascontiguousarray(basis.T)
-    pulls = targets.T @ design
-    pull_in_basis = (pulls @ basis)[:, None]
+    correlations = targets.T @ design
+    correlations_in_basis = (correlations @ basis)[:, None]
     path = np.zeros((len(penalties), 2, count, design.shape[1]), kind)
-    weights, dual = path[0], np.repeat(pulls[:, None], count, axis=1)
+    weights, dual = path[0], np.repeat(correlations[:, None], count, axis=1)
     last_weights, last_dual = weights, dual
     for place, penalty in enumerate(penalties):
         lasso, ridge = penalty * l1_ratios, penalty * (1 - l1_ratios)
@@ -102,7 +103,7 @@ def _solve(design: Array, targets: Array, l1_ratios: Array, penalties: Array, to
             weights = state * (np.maximum(1 - threshold / size, 0) * damping)
             step = weights - state
             reflected = ((weights + step).reshape(2 * count, -1) @ basis).reshape(2, count, -1)
-            step += (((pull_in_basis - curvature * reflected) * gain).reshape(2 * count, -1) @ back).reshape(
+            step += (((correlations_in_basis - curvature * reflected) * gain).reshape(2 * count, -1) @ back).reshape(
                 state.shape
             )
             if (np.einsum("kap,kap->a", step, step) <= limit * 25).all():
@@ -126,21 +127,21 @@ def tuning_errors(
     return np.asarray(sum(parallel_map(squared_error, held_out, jobs, "Tuning penalties")) / len(targets))
 
 
-def fit_elastic_net(features: Array, targets: Array, subjects: Array, settings: Settings) -> LinearFit:
-    """Penalties that the settings leave open are tuned by cross-validation, with a subject's samples in one fold."""
-    coarse = settings.quick or features.shape[1] > _WORKING_SET
+def fit_elastic_net(features: Array, targets: Array, subjects: Array, options: FitOptions) -> LinearFit:
+    """Penalties that the options leave open are tuned by cross-validation, with a subject's samples in one fold."""
+    coarse = options.quick or features.shape[1] > _WORKING_SET
     problem = Problem(features, targets, np.float64)
-    l1_ratios = np.array([settings.l1_ratio] if settings.l1_ratio is not None else L1_RATIOS[:: 3 if coarse else 1])
+    l1_ratios = np.array([options.l1_ratio] if options.l1_ratio is not None else L1_RATIOS[:: 3 if coarse else 1])
     penalties = problem.penalties(l1_ratios, 16 if coarse else 100)
-    if settings.penalty is not None:
-        penalties = np.full((1, len(l1_ratios)), settings.penalty)
+    if options.penalty is not None:
+        penalties = np.full((1, len(l1_ratios)), options.penalty)
     row = column = 0
     if penalties.size > 1:
-        held_out = folds(subjects, 4 if settings.quick else 5 if coarse else 10, settings.seed)
-        errors = tuning_errors(features, targets, held_out, l1_ratios, penalties, settings.jobs)
+        held_out = folds(subjects, 4 if options.quick else 5 if coarse else 10, options.seed)
+        errors = tuning_errors(features, targets, held_out, l1_ratios, penalties, options.jobs)
         row, column = (int(place) for place in np.unravel_index(errors.argmin(), errors.shape))
     l1_ratio, penalty = l1_ratios[column : column + 1], penalties[row : row + 1, column : column + 1]
-    working, solved = problem.path(l1_ratio, penalty, _TUNING_TOLERANCE / 10 if settings.quick else _FINAL_TOLERANCE)
+    working, solved = problem.path(l1_ratio, penalty, _TUNING_TOLERANCE / 10 if options.quick else _FINAL_TOLERANCE)
     weights = np.zeros((features.shape[1], 2))
     weights[working] = solved[0, :, 0].T * problem.scales[working, None]
     return LinearFit(weights, problem.target_means - problem.means @ weights, float(l1_ratio[0]), float(penalty[0, 0]))

@@ -1,28 +1,44 @@
 """A trained clock: plain numbers, as they stand in a model file."""
 
+from typing import Literal, TypeAlias
+
 import msgspec
 import numpy as np
 
-from tissuetime.clocks.plsr import Plsr
+from tissuetime.clocks.likelihood import timeless_covariance
+from tissuetime.clocks.method import ClockMethod
+from tissuetime.clocks.methods import METHODS, AnyPredictor
 from tissuetime.clocks.profile import Profile
-from tissuetime.clocks.timemachine import Ratios, ZScores
-from tissuetime.clocks.timesignature import TimeSignature
-from tissuetime.clocks.zeitzeiger import ZeitZeiger
 from tissuetime.core.arrays import Array
 from tissuetime.core.card import Card
+from tissuetime.core.options import POSITIVE
+from tissuetime.core.scale import Scale
 
-LEVELS = (0.5, 0.8, 0.9, 0.95, 0.99)
+Target: TypeAlias = Literal["melatonin", "clock", "zeitgeber", "other"]
+_FEWEST_GENES = 4
 
 
 class Trust(msgspec.Struct, frozen=True):
-    """What held-out subjects showed about the model's errors."""
+    """What held-out subjects showed about the model's errors, and how intervals follow from that."""
 
-    spreads: tuple[float, ...] = (0,) * len(LEVELS)  # blur that calibrates each of LEVELS
+    levels: tuple[float, ...] = (0.5, 0.8, 0.9, 0.95, 0.99)
+    spreads: tuple[float, ...] = (0, 0, 0, 0, 0)  # the blur that calibrates each level
     subject_spread: float = 0.0  # the error that more draws of one subject do not remove
-    misfit_limit: float = 1e9
+    misfit_limit: float = 1e9  # for a sample that has every gene
+    misfit_tail: float = 0.00135  # three SDs: the quantile by which that limit is loosened for fewer genes
+    unlike_spread: float = 1 / 48  # of the cycle: the SD added at the limit, as another tissue may run to another phase
+    widest_unlike: float = 1 / 3  # of the cycle: the half-width beyond which that alone does not widen an interval
+    draws_apart: float = 1 / 6  # of the cycle: a draw this far from its subject's others prompts a check of the gaps
+    draws_evidence: tuple[float, float] = (8, 2)  # the log likelihood that rejects the gaps: in all, and for each draw
+
+    def __post_init__(self) -> None:
+        if len(self.spreads) != len(self.levels) or not self.levels or not 0 < self.misfit_tail < 1:
+            raise ValueError("the measures of trust do not agree")
+        if not (self.misfit_limit > 0 and all(-1 <= spread < 1e6 for spread in (*self.spreads, self.subject_spread))):
+            raise ValueError("the measures of trust are out of range")
 
     def spread(self, level: float) -> float:
-        return float(np.interp(level, LEVELS, self.spreads))
+        return float(np.interp(level, self.levels, self.spreads))
 
 
 class Clock(msgspec.Struct, frozen=True, tag_field="kind", tag="clock"):
@@ -31,24 +47,30 @@ class Clock(msgspec.Struct, frozen=True, tag_field="kind", tag="clock"):
     features: list[str]  # the panel first, then any that are needed only to normalise
     profile: Profile  # of the panel; for a published method it supplies the intervals and the misfit
     offsets: Array  # platforms x features
-    predictor: Ratios | ZScores | TimeSignature | Plsr | ZeitZeiger | None = None
+    predictor: AnyPredictor | None = None
     trust: Trust = Trust()
     tuning: dict[str, float] = {}
-    target: str = "other"  # melatonin, clock, zeitgeber or other
-    scale: str = "log"  # of the training values, or "mixed"
+    target: Target = "other"
+    scale: Scale = Scale()  # of the training values
     card: Card = Card()
 
     def __post_init__(self) -> None:
+        if self.method not in METHODS:
+            raise ValueError(f"there is no method '{self.method[:40]}'")
         sound = (
-            self.period > 0
-            and len(self.trust.spreads) == len(LEVELS)
+            self.period in POSITIVE
             and 2 <= self.panel_size <= len(self.features)
             and self.offsets.ndim == 2
             and self.offsets.shape[1] == len(self.features)
+            and isinstance(self.predictor, self.record.predictor or type(None))
             and (self.predictor is None or self.predictor.fits(len(self.features), self.panel_size))
         )
         if not sound:
             raise ValueError("the model's parts do not agree")
+
+    @property
+    def record(self) -> ClockMethod:
+        return METHODS[self.method]
 
     @property
     def panel_size(self) -> int:
@@ -56,12 +78,31 @@ class Clock(msgspec.Struct, frozen=True, tag_field="kind", tag="clock"):
 
     @property
     def fewest_features(self) -> int:
-        if self.predictor is None:
-            return min(self.panel_size, max(4, -(-self.panel_size // 4)))
-        return int(np.ceil(self.predictor.least_share * len(self.features)))
+        by_share = int(np.ceil(self.record.least_share * len(self.features)))
+        return by_share if self.predictor else min(self.panel_size, max(_FEWEST_GENES, by_share))
 
     @property
     def needs(self) -> str:
-        return (
-            self.predictor.needs if self.predictor else f"one sample, with at least {self.fewest_features} of its genes"
-        )
+        return self.record.needs.format(fewest=self.fewest_features)
+
+    # What preparation asks of a model
+
+    @property
+    def levels(self) -> Array:
+        return self.profile.mesor
+
+    @property
+    def scatter(self) -> float:
+        return float(np.sqrt(np.diag(timeless_covariance(self.profile)).mean()))
+
+    @property
+    def uses_level(self) -> bool:
+        return self.record.uses_level
+
+    @property
+    def tied_to_assay(self) -> bool:
+        return False
+
+    @property
+    def reference_gene(self) -> None:
+        return None

@@ -1,22 +1,21 @@
 """PLSR: quantile normalisation to the training mean, five components, the 100 weightiest genes, and a second fit."""
 
 import warnings
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
-from tissuetime.clocks.predictor import Fitted, Linear
-from tissuetime.clocks.training import Settings, Training
+from tissuetime.clocks.method import ClockMethod, FitOptions, Fitted, Linear
+from tissuetime.core import citations
 from tissuetime.core.arrays import Array
 from tissuetime.core.circle import to_point
+from tissuetime.core.training import Training
 
-COMPONENTS, GENES = 5, 100
+COMPONENTS, GENES = 5, 100  # as published
 
 
 class Plsr(Linear, frozen=True, tag="plsr"):
     quantiles: Array
-    needs: ClassVar[str] = "nine tenths of all the training genes, which quantile normalisation ranks"
-    least_share: ClassVar[float] = 0.9
 
     def fits(self, features: int, panel: int) -> bool:
         return Linear.fits(self, features, panel) and self.quantiles.shape == (features,)
@@ -43,12 +42,24 @@ def _regression(values: Array, targets: Array) -> Any:
         return PLSRegression(min(COMPONENTS, values.shape[1], len(values) - 1), scale=False).fit(values, targets)
 
 
-def fit(training: Training, settings: Settings) -> Fitted:
+def fit(training: Training, options: FitOptions) -> Fitted:
     filled, targets = training.filled(), to_point(training.times, training.period)
     quantiles = np.sort(filled, axis=1).mean(axis=0)
     values = quantile_normalised(filled, quantiles)
     ranked = np.argsort(-np.abs(_regression(values, targets).x_weights_).sum(axis=1), kind="stable")
-    panel, others = np.split(ranked, [settings.panel_size or GENES])
+    panel, others = np.split(ranked, [options.panel_size or GENES])
     weights = _regression(values[:, panel], targets).coef_.T
     intercept = targets.mean(axis=0) - values[:, panel].mean(axis=0) @ weights
     return Fitted(panel, Plsr(weights, intercept, quantiles), np.sort(others))
+
+
+METHOD = ClockMethod(
+    name="plsr",
+    description="partial least squares regression (Laing et al. 2017)",
+    citations=(citations.PLSR,),
+    options=("panel_size",),
+    fit=fit,
+    predictor=Plsr,
+    needs="nine tenths of all the training genes, which quantile normalisation ranks",
+    least_share=0.9,
+)

@@ -9,10 +9,10 @@ from tissuetime.clocks.likelihood import Likelihood, impute, nearest_platform
 from tissuetime.clocks.model import Clock
 from tissuetime.core import circle
 from tissuetime.core.arrays import Array, chunks, codes, groups_of
-from tissuetime.core.flags import join_flags
+from tissuetime.core.intervals import Arcs, estimate_table, is_wide, normal_half_width
 from tissuetime.core.parallel import parallel_map
-from tissuetime.core.posterior import Arcs, blur, circle_grid, mean_point, normalise
-from tissuetime.core.statistics import chi_square_quantile, normal_reach
+from tissuetime.core.posterior import blur, circle_grid, mean_point, normalise
+from tissuetime.core.statistics import reduced_chi_square
 
 LOW_AMPLITUDE = 0.5
 _CHUNK = 4000
@@ -101,20 +101,19 @@ def _contradicts(
 ) -> bool:
     """Whether the gaps that the draws themselves suggest fit far better than the gaps given."""
     times = circle.to_time(mean_point(alone), model.period)
-    if (
-        circle.distance(times - gaps, circle.to_time(mean_point(first), model.period), model.period).max()
-        < model.period / 6
-    ):
+    together = circle.to_time(mean_point(first), model.period)
+    if circle.distance(times - gaps, together, model.period).max() < model.trust.draws_apart * model.period:
         return False
     free = normalise(likelihood.several_draws(panel, times - times[0], model.period))[1]
-    return bool(free - evidence > 8 + 2 * len(gaps))
+    in_all, for_each = model.trust.draws_evidence
+    return bool(free - evidence > in_all + for_each * len(gaps))
 
 
 def misfit_limits(model: Clock, counts: Array) -> Array:
     """The limit for the whole panel, loosened for fewer genes, whose misfit varies more."""
-    return np.asarray(
-        model.trust.misfit_limit * chi_square_quantile(counts - 1, 3) / chi_square_quantile(model.panel_size - 1, 3)
-    )
+    tail = model.trust.misfit_tail
+    loosening = reduced_chi_square(counts - 1, tail) / reduced_chi_square(model.panel_size - 1, tail)
+    return np.asarray(model.trust.misfit_limit * loosening)
 
 
 def half_widths(model: Clock, timing: Timing, counts: Array, level: float) -> Array:
@@ -126,8 +125,9 @@ def half_widths(model: Clock, timing: Timing, counts: Array, level: float) -> Ar
     half = Arcs(blurred, centre, model.period).half_width(level)
     # Another tissue may run to another phase, which no amount of agreement between its genes would show.
     excess = np.log(np.maximum(timing.misfit / misfit_limits(model, counts), 1))
-    extra = (excess > 0) * normal_reach(level) * model.period / 48 * (1 + excess)
-    return np.asarray(np.maximum(half, np.minimum(np.hypot(half, extra), level * model.period / 3)))
+    extra_sd = (excess > 0) * model.trust.unlike_spread * model.period * (1 + excess)
+    widened = np.hypot(half, normal_half_width(extra_sd, level))
+    return np.asarray(np.maximum(half, np.minimum(widened, level * model.trust.widest_unlike * model.period)))
 
 
 def predict(
@@ -162,16 +162,8 @@ def _predict_part(
             raised[name][timed] = mask
     raised["unlike_training"] = misfit > misfit_limits(model, counts)
     raised["low_amplitude"] = amplitude < LOW_AMPLITUDE
-    raised["wide_interval"] = (half > model.period / 4) & ~np.isnan(time)
-    table = pd.DataFrame(
-        {
-            "time": time,
-            "lower": time - half,
-            "upper": time + half,
-            "flags": join_flags(len(values), raised),
-            "amplitude": amplitude,
-            "misfit": misfit,
-            "features_used": counts,
-        }
+    raised["wide_interval"] = is_wide(half, model.period) & ~np.isnan(time)
+    table = estimate_table(
+        time, time - half, time + half, raised, amplitude=amplitude, misfit=misfit, features_used=counts
     )
-    return table if model.predictor is None or model.predictor.has_amplitude else table.drop(columns="amplitude")
+    return table if model.record.has_amplitude else table.drop(columns="amplitude")

@@ -3,16 +3,13 @@
 import numpy as np
 
 from tissuetime.clocks.likelihood import level_free_precision
+from tissuetime.clocks.method import ClockMethod, FitOptions, Fitted
 from tissuetime.clocks.profile import fit_profile
-from tissuetime.clocks.training import Training
+from tissuetime.clocks.settings import SETTINGS
 from tissuetime.core.arrays import Array, group_means, observed_mean, observed_median, varies
 from tissuetime.core.curves import harmonic_design, least_squares
 from tissuetime.core.statistics import f_test, false_discovery_rate
-
-FEWEST, USUAL, MOST = 20, 40, 100
-_ENOUGH = 0.05  # past USUAL, genes are added only while the variance of (cos t, sin t) is above this
-_KEEP_ALL_UP_TO = 60
-_PLATFORM_VARIANCE = 0.2  # log2 units squared: a rhythm smaller than a platform's offsets does not travel
+from tissuetime.core.training import Training
 
 
 def usable(values: Array, least_share: float) -> Array:
@@ -25,13 +22,15 @@ def choose_panel(training: Training, size: int) -> Array:
 
     This counts the genes' correlations, so a steady gene can stay as the reference for rhythmic ones.
     """
-    candidates = choose_genes(training, max(size, _KEEP_ALL_UP_TO))
+    candidates = choose_genes(training, max(size, SETTINGS.keep_all_up_to))
     profile = fit_profile(training.columns(candidates))
     waves, kept = profile.waves[:2], np.ones(len(candidates), bool)
-    precision = level_free_precision(profile.covariance + 0.25 * profile.platform_covariance, kept)
+    precision = level_free_precision(
+        profile.covariance + profile.ladder.usual_platform * profile.platform_covariance, kept
+    )
     while kept.sum() > size:
-        pulls, own = waves @ precision[:, kept], np.diag(precision)[kept]
-        without = waves @ precision @ waves.T + 2 * np.eye(2) - np.einsum("ig,jg->gij", pulls, pulls / own)
+        weighted, own = waves @ precision[:, kept], np.diag(precision)[kept]
+        without = waves @ precision @ waves.T + 2 * np.eye(2) - np.einsum("ig,jg->gij", weighted, weighted / own)
         gene = np.flatnonzero(kept)[np.trace(np.linalg.inv(without), axis1=1, axis2=2).argmin()]
         precision = precision - np.outer(precision[gene], precision[gene]) / precision[gene, gene]
         kept[gene] = False
@@ -41,18 +40,20 @@ def choose_panel(training: Training, size: int) -> Array:
 def choose_genes(training: Training, size: int | None = None) -> Array:
     """Strong, well-measured rhythms whose peaks are spread round the cycle; `size` fixes how many."""
     count = training.values.shape[1]
-    if count <= (size or _KEEP_ALL_UP_TO):
+    if count <= (size or SETTINGS.keep_all_up_to):
         return np.arange(count)
     waves, noise, q = _rhythms(training)
     strength = (waves**2).sum(axis=0) / noise
     well_measured = (~np.isnan(training.values)).mean(axis=0) >= 0.9
     level = observed_mean(training.values)
     eligible = (q < 0.05) & well_measured
-    most = size or int(np.clip(eligible.sum(), FEWEST, MOST))
+    most = size or int(np.clip(eligible.sum(), SETTINGS.fewest_genes, SETTINGS.most_genes))
     ranked = np.lexsort([-strength, ~well_measured, ~eligible])
     candidates = ranked[: int(np.clip(eligible.sum(), most, 1000))]
     return candidates[
-        _most_informative(waves[:, candidates], noise[candidates], level[candidates], size or USUAL, most)
+        _most_informative(
+            waves[:, candidates], noise[candidates], level[candidates], size or SETTINGS.usual_genes, most
+        )
     ]
 
 
@@ -62,7 +63,7 @@ def _rhythms(training: Training) -> tuple[Array, Array, Array]:
     values -= np.nan_to_num(observed_median(values[:, :: max(1, values.shape[1] // 2000)], 1))[:, None]
     design = harmonic_design(training.times, training.period)
     fit = least_squares(design, values)
-    noise = fit.residual_squares / np.maximum(fit.residual_dof, 1) + _PLATFORM_VARIANCE
+    noise = fit.residual_squares / np.maximum(fit.residual_dof, 1) + SETTINGS.platform_variance
     subjects = training.subjects.max() + 1
     if len(values) < 3 * subjects:
         subjects = 1
@@ -79,12 +80,32 @@ def _most_informative(waves: Array, noise: Array, level: Array, least: int, most
     rows = np.vstack([waves, np.ones(len(noise)), level - level.mean()]).T / np.sqrt(noise)[:, None]
     covariance, chosen = np.diag([0.5, 0.5, 1.0, 0.1]), np.zeros(min(most, len(noise)), int)
     for step in range(len(chosen)):
-        if step >= least and covariance[0, 0] + covariance[1, 1] < _ENOUGH:
+        if step >= least and covariance[0, 0] + covariance[1, 1] < SETTINGS.enough_certainty:
             return chosen[:step]
-        reach = rows @ covariance
-        spread = 1 + (reach * rows).sum(axis=1)
-        gain = (reach[:, :2] ** 2).sum(axis=1) / spread
+        projected = rows @ covariance
+        spread = 1 + (projected * rows).sum(axis=1)
+        gain = (projected[:, :2] ** 2).sum(axis=1) / spread
         gain[chosen[:step]] = -1
         best = chosen[step] = gain.argmax()
-        covariance = covariance - np.outer(reach[best], reach[best]) / spread[best]
+        covariance = covariance - np.outer(projected[best], projected[best]) / spread[best]
     return chosen
+
+
+def fit(training: Training, options: FitOptions) -> Fitted:
+    """The default needs no numbers but the profile that every clock has, so its fit is only a choice of genes."""
+    if options.panel_size:
+        return Fitted(choose_panel(training, options.panel_size))
+    return Fitted(choose_genes(training) if options.select else np.arange(training.values.shape[1]))
+
+
+DEFAULT = ClockMethod(
+    name="default",
+    description="a model of two-harmonic curves for each gene with correlated noise and a free level in each sample, "
+    "averaged over unknown platform offsets",
+    options=("panel_size", "panel_curve"),
+    fit=fit,
+    predictor=None,
+    needs="one sample, with at least {fewest} of its genes",
+    least_share=0.25,
+    folds=20,
+)

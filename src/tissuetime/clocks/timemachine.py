@@ -1,18 +1,19 @@
 """TimeMachine: gene ratios or within-sample z-scores, then the bivariate elastic net. Time is atan2(sine, cosine)."""
 
-from typing import ClassVar
+from dataclasses import replace
 
 import numpy as np
 
 from tissuetime.clocks.discovery import discover
 from tissuetime.clocks.elastic_net import LinearFit, fit_elastic_net
 from tissuetime.clocks.likelihood import impute
-from tissuetime.clocks.predictor import Fitted, Linear
-from tissuetime.clocks.profile import fit_profile
-from tissuetime.clocks.training import Settings, Training
+from tissuetime.clocks.method import ClockMethod, FitOptions, Fitted, Linear
+from tissuetime.clocks.profile import MOST_FEATURES, fit_profile
+from tissuetime.core import citations
 from tissuetime.core.arrays import Array, ratio
 from tissuetime.core.circle import to_point
 from tissuetime.core.errors import require
+from tissuetime.core.training import Training
 
 PANEL = (
     "AK5", "AVIL", "CAMKK1", "CDC42EP2", "CLEC4E", "CYB561", "DDIT4", "DHRS13", "DUSP1", "EPHX2", "FKBP5", "FOSL2",
@@ -25,15 +26,11 @@ MOST_RATIO_GENES = 200
 class Ratios(Linear, frozen=True, tag="timemachine-ratio"):
     """A weighted sum of log ratios is a weighted sum of genes, and is stored as one."""
 
-    needs: ClassVar[str] = "one sample, with three quarters of the model's genes"
-
     def points(self, values: Array, subjects: Array) -> Array:
         return self.apply(values)
 
 
 class ZScores(Linear, frozen=True, tag="timemachine-zscore"):
-    needs: ClassVar[str] = Ratios.needs
-
     def points(self, values: Array, subjects: Array) -> Array:
         return self.apply(z_scores(values))
 
@@ -42,30 +39,46 @@ def z_scores(values: Array) -> Array:
     return ratio(values - values.mean(axis=1, keepdims=True), values.std(axis=1, ddof=1, keepdims=True), 0.0)
 
 
-def fit_ratio(training: Training, settings: Settings) -> Fitted:
-    panel, values = _panel(training, settings, MOST_RATIO_GENES)
+def fit_ratio(training: Training, options: FitOptions) -> Fitted:
+    panel, values = _panel(training, options, MOST_RATIO_GENES)
     first, second = np.triu_indices(len(panel), 1)
-    fit = _regress(values[:, first] - values[:, second], training, settings)
+    fit = _regress(values[:, first] - values[:, second], training, options)
     weights = np.zeros((len(panel), 2))
     np.add.at(weights, first, fit.weights)
     np.subtract.at(weights, second, fit.weights)
     return Fitted(panel, Ratios(weights, fit.intercept), tuning=fit.tuning)
 
 
-def fit_zscore(training: Training, settings: Settings) -> Fitted:
-    panel, values = _panel(training, settings, 1000)
-    fit = _regress(z_scores(values), training, settings)
+def fit_zscore(training: Training, options: FitOptions) -> Fitted:
+    panel, values = _panel(training, options, MOST_FEATURES)
+    fit = _regress(z_scores(values), training, options)
     return Fitted(panel, ZScores(fit.weights, fit.intercept), tuning=fit.tuning)
 
 
-def _panel(training: Training, settings: Settings, most: int) -> tuple[Array, Array]:
-    panel = discover(training, settings) if settings.select else np.arange(training.values.shape[1])
-    require(
-        len(panel) <= most, f"{settings.method} takes at most {most} genes, not {len(panel):,}. Use --features auto."
-    )
+def _panel(training: Training, options: FitOptions, most: int) -> tuple[Array, Array]:
+    panel = discover(training, options) if options.select else np.arange(training.values.shape[1])
+    require(len(panel) <= most, f"This method takes at most {most} genes, not {len(panel):,}. Use --features auto.")
     chosen = training.columns(panel)
     return panel, impute(fit_profile(chosen), chosen.values) if np.isnan(chosen.values).any() else chosen.values
 
 
-def _regress(features: Array, training: Training, settings: Settings) -> LinearFit:
-    return fit_elastic_net(features, to_point(training.times, training.period), training.subjects, settings)
+def _regress(features: Array, training: Training, options: FitOptions) -> LinearFit:
+    return fit_elastic_net(features, to_point(training.times, training.period), training.subjects, options)
+
+
+RATIO = ClockMethod(
+    name="timemachine-ratio",
+    description="ratio TimeMachine (Huang and Braun 2024)",
+    citations=(citations.TIMEMACHINE,),
+    options=("l1_ratio", "penalty", "panel_size"),
+    fit=fit_ratio,
+    predictor=Ratios,
+    needs="one sample, with three quarters of the model's genes",
+)
+ZSCORE = replace(
+    RATIO,
+    name="timemachine-zscore",
+    description="z-score TimeMachine (Huang and Braun 2024)",
+    fit=fit_zscore,
+    predictor=ZScores,
+)

@@ -1,24 +1,22 @@
 """TimeSignature: centre each subject's draws on their mean, then the bivariate elastic net with mixing value 0.5."""
 
 from dataclasses import replace
-from typing import ClassVar
 
 import numpy as np
 
 from tissuetime.clocks.elastic_net import fit_elastic_net
-from tissuetime.clocks.predictor import Fitted, Linear
+from tissuetime.clocks.method import ClockMethod, FitOptions, Fitted, Linear
 from tissuetime.clocks.profile import MOST_FEATURES
-from tissuetime.clocks.training import Settings, Training
+from tissuetime.core import citations
 from tissuetime.core.arrays import Array, group_means
 from tissuetime.core.circle import to_point
 from tissuetime.core.errors import require
+from tissuetime.core.training import Training
 
 _MOST_CONCENTRATED = 0.51  # two draws a third of a cycle (8 h) apart
 
 
 class TimeSignature(Linear, frozen=True, tag="timesignature"):
-    needs: ClassVar[str] = "two or more draws of each subject (--subject), at least a third of a cycle apart"
-
     def points(self, values: Array, subjects: Array) -> Array:
         return self.apply(_centred(values, subjects))
 
@@ -41,15 +39,29 @@ def can_learn_from(training: Training) -> bool:
     return len(np.unique(training.subjects[_repeated(training)])) >= 2
 
 
-def fit(training: Training, settings: Settings) -> Fitted:
+def fit(training: Training, options: FitOptions) -> Fitted:
     require(
         can_learn_from(training), "timesignature learns from two or more draws of several subjects. Give --subject."
     )
     if not _repeated(training).all():
         training = training.rows(_repeated(training))
-    settings = replace(settings, l1_ratio=0.5 if settings.l1_ratio is None else settings.l1_ratio)
+    options = replace(options, l1_ratio=0.5 if options.l1_ratio is None else options.l1_ratio)
     targets = to_point(training.times, training.period)
-    net = fit_elastic_net(_centred(training.values, training.subjects), targets, training.subjects, settings)
+    net = fit_elastic_net(_centred(training.values, training.subjects), targets, training.subjects, options)
     sizes = np.linalg.norm(net.weights, axis=1)
     panel = np.sort(np.argsort(-sizes, kind="stable")[: np.clip((sizes > 0).sum(), 5, MOST_FEATURES)])
     return Fitted(panel, TimeSignature(net.weights[panel], net.intercept), tuning=net.tuning)
+
+
+METHOD = ClockMethod(
+    name="timesignature",
+    description="TimeSignature (Braun et al. 2018)",
+    citations=(citations.TIMESIGNATURE,),
+    options=("l1_ratio", "penalty"),
+    fit=fit,
+    predictor=TimeSignature,
+    needs="two or more draws of each subject (--subject), at least a third of a cycle apart",
+    can_learn_from=can_learn_from,
+    needs_draws=True,
+    uses_level=True,
+)

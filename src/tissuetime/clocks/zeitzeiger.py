@@ -1,18 +1,29 @@
 """ZeitZeiger: periodic splines, sparse principal components of the fitted curves, and maximum likelihood."""
 
-from typing import ClassVar
+from dataclasses import dataclass
 
 import numpy as np
 
-from tissuetime.clocks.predictor import Fitted, Predictor
-from tissuetime.clocks.training import Settings, Training
+from tissuetime.clocks.method import ClockMethod, FitOptions, Fitted, Predictor
+from tissuetime.core import citations
 from tissuetime.core.arrays import Array, observed_mean, ratio
 from tissuetime.core.circle import to_point
 from tissuetime.core.curves import least_squares, periodic_spline_design
 from tissuetime.core.posterior import circle_grid
+from tissuetime.core.training import Training
 
-KNOTS, TIME_POINTS, COMPONENTS, SUM_OF_LOADINGS = 4, 12, 2, 3.0
-_GRID = circle_grid(1, 480)
+
+@dataclass(frozen=True)
+class ZeitZeigerSettings:
+    """Ours, and not tuned: the paper chooses the last two by cross-validation."""
+
+    knots: int = 4  # enough for one lopsided peak
+    time_points: int = 12  # at which the curves are sampled for their principal components
+    components: int = 2  # the fewest that can go round a circle
+    sum_of_loadings: float = 3.0  # leaves a few dozen genes
+
+
+SETTINGS = ZeitZeigerSettings()
 
 
 class ZeitZeiger(Predictor, frozen=True, tag="zeitzeiger"):
@@ -20,15 +31,17 @@ class ZeitZeiger(Predictor, frozen=True, tag="zeitzeiger"):
     splines: Array  # knots x components
     level: float
     level_sd: float
-    needs: ClassVar[str] = "values at the training data's level: the same platform, or offsets from --calibrate"
-    has_amplitude: ClassVar[bool] = False
+    grid_points: int = 480  # the times among which the likeliest is sought
 
     def fits(self, features: int, panel: int) -> bool:
-        return self.splines.ndim == 2 and self.loadings.shape == (panel, self.splines.shape[1])
+        shaped = self.splines.ndim == 2 and self.loadings.shape == (panel, self.splines.shape[1])
+        return shaped and 1 <= self.grid_points <= 10_000
 
     def points(self, values: Array, subjects: Array) -> Array:
-        curves = periodic_spline_design(_GRID, 1, len(self.splines)) @ self.splines
-        return to_point(_GRID[(values @ self.loadings @ curves.T - (curves**2).sum(axis=1) / 2).argmax(axis=1)], 1)
+        grid = circle_grid(1, self.grid_points)
+        curves = periodic_spline_design(grid, 1, len(self.splines)) @ self.splines
+        log_likelihood = values @ self.loadings @ curves.T - (curves**2).sum(axis=1) / 2
+        return to_point(grid[log_likelihood.argmax(axis=1)], 1)
 
     def refusals(self, values: Array, subjects: Array, turns: Array | None) -> dict[str, Array]:
         return {"needs_batch_correction": np.abs(observed_mean(values, 1) - self.level) > max(1, 5 * self.level_sd)}
@@ -61,12 +74,12 @@ def _bounded(vector: Array, bound: float) -> Array:
     return ratio(shrunk, np.linalg.norm(shrunk), 0.0)
 
 
-def fit(training: Training, settings: Settings) -> Fitted:
-    design = periodic_spline_design(training.times, training.period, KNOTS)
+def fit(training: Training, options: FitOptions) -> Fitted:
+    design = periodic_spline_design(training.times, training.period, SETTINGS.knots)
     genes = least_squares(design, training.values)
-    curves = periodic_spline_design(circle_grid(1, TIME_POINTS), 1, KNOTS) @ genes.coefficients
+    curves = periodic_spline_design(circle_grid(1, SETTINGS.time_points), 1, SETTINGS.knots) @ genes.coefficients
     scaled = (curves - curves.mean(axis=0)) / np.sqrt(genes.residual_squares / np.maximum(genes.count, 1) + 1e-8)
-    loadings = sparse_components(scaled, COMPONENTS, SUM_OF_LOADINGS)
+    loadings = sparse_components(scaled, SETTINGS.components, SETTINGS.sum_of_loadings)
     sizes = np.abs(loadings).sum(axis=1)
     panel = np.sort(np.argsort(-sizes, kind="stable")[: max((sizes > 0).sum(), 5)])
     values = training.columns(panel).filled()
@@ -77,3 +90,15 @@ def fit(training: Training, settings: Settings) -> Fitted:
         panel,
         ZeitZeiger(loadings[panel] / noise, components.coefficients / noise, float(level.mean()), float(level.std())),
     )
+
+
+METHOD = ClockMethod(
+    name="zeitzeiger",
+    description="ZeitZeiger (Hughey et al. 2016)",
+    citations=(citations.ZEITZEIGER,),
+    fit=fit,
+    predictor=ZeitZeiger,
+    needs="values at the training data's level: the same platform, or offsets from --calibrate",
+    uses_level=True,
+    has_amplitude=False,
+)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Array: TypeAlias = NDArray[Any]
+_LARGEST_EXACT = 600  # rows and columns, beyond which a few principal components are found by random projection
 
 
 def observed_mean(values: Array, axis: int = 0, keepdims: bool = False) -> Array:
@@ -95,13 +96,15 @@ def chunks(count: int, size: int) -> Iterator[slice]:
 
 
 def principal_components(centred: Array, most: int | None = None) -> tuple[Array, Array]:
-    """Unit-length left singular vectors and their singular values, largest first, from the smaller Gram matrix."""
-    if most is not None and min(centred.shape) > 600:  # narrow a large matrix by subspace iteration first
-        basis = np.random.default_rng(0).standard_normal((centred.shape[1], most + 12)).astype(centred.dtype)
-        for _ in range(5):
-            basis = np.linalg.qr((((centred @ basis).T) @ centred).T)[0]
-        centred = centred @ basis
+    """Unit-length left singular vectors and their singular values, largest first."""
+    if most is not None and min(centred.shape) > _LARGEST_EXACT:
+        from sklearn.utils.extmath import randomized_svd
+
+        left, singular, _ = randomized_svd(centred, most, n_oversamples=12, n_iter=4, random_state=0)
+        real = singular > singular[0] * 1e-5
+        return left[:, real].astype(float), singular[real].astype(float)
     centred = centred.astype(float, copy=False)
+    # The eigenvectors of the smaller Gram matrix cost far less than a full SVD.
     wide = centred.shape[0] <= centred.shape[1]
     squares, vectors = np.linalg.eigh(centred @ centred.T if wide else centred.T @ centred)
     kept = np.flatnonzero(squares > max(squares[-1], 0) * 1e-11)[::-1][:most]

@@ -7,6 +7,8 @@ from numpy.typing import ArrayLike
 
 from tissuetime.core.arrays import Array
 
+TURN = 2 * np.pi  # the period of an angle in radians
+
 
 def wrap(time: ArrayLike, period: float) -> Array:
     """Times in [0, period). The remainder of a tiny negative number rounds up to the period itself."""

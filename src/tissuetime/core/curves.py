@@ -15,21 +15,24 @@ def harmonic_design(time: ArrayLike, period: float, harmonics: int = 1) -> Array
     return np.concatenate([np.ones_like(waves[0][..., :1]), *waves], axis=-1)
 
 
-def _cubic_bump(distance: Array) -> Array:
-    """The cubic B-spline at a distance from its knot, in knot spacings."""
-    return np.asarray((np.maximum(2 - distance, 0) ** 3 - 4 * np.maximum(1 - distance, 0) ** 3) / 6)
+def _cubic_basis(places: Array, pieces: int) -> Array:
+    """The pieces + 3 cubic B-splines on knots at the whole numbers, at places from 0 to `pieces`."""
+    from scipy.interpolate import BSpline
+
+    knots = np.arange(-3.0, pieces + 4)
+    return np.asarray(BSpline(knots, np.eye(pieces + 3), 3)(places))
 
 
 def periodic_spline_design(time: Array, period: float, knots: int) -> Array:
-    """Cubic B-splines at evenly spaced knots round the cycle. Each row sums to 1."""
-    places = np.asarray(circle.wrap(time, period))[:, None] * knots / period - np.arange(knots)
-    return np.asarray(sum(_cubic_bump(np.abs(places + turn * knots)) for turn in (-1, 0, 1)))
+    """Cubic B-splines that peak at evenly spaced knots round the cycle, the first at zero. Each row sums to 1."""
+    basis = _cubic_basis(circle.wrap(time, period) * knots / period, knots)
+    peak_knot = np.arange(-1, knots + 2) % knots  # splines that peak one cycle apart are the same spline
+    return np.asarray(basis @ np.eye(knots)[peak_knot])
 
 
 def spline_design(time: Array, start: float, end: float, pieces: int) -> Array:
     """Cubic B-splines on `pieces` equal steps from `start` to `end`. Each row sums to 1."""
-    places = (np.clip(time, start, end) - start) / (end - start) * pieces
-    return _cubic_bump(np.abs(places[:, None] - np.arange(-1, pieces + 2)))
+    return _cubic_basis((np.clip(time, start, end) - start) / (end - start) * pieces, pieces)
 
 
 def indicators(group: Array) -> Array:

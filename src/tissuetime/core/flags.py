@@ -46,6 +46,10 @@ def join_flags(count: int, raised: Mapping[str, Array | bool]) -> Array:
     return np.asarray(np.array(texts, object)[kind])
 
 
+def with_flag(flags: pd.Series, name: str, raised: Array) -> pd.Series:
+    return flags.mask(raised, (flags[raised] + f";{name}").str.lstrip(";")) if raised.any() else flags
+
+
 def count_flags(flags: pd.Series) -> dict[str, int]:
     counts: Counter[str] = Counter()
     for text, count in flags.value_counts().items():

@@ -89,6 +89,29 @@ def score(estimates: pd.DataFrame, truth: Array, period: float | None) -> pd.Dat
     )
 
 
+def score_aligned(
+    estimates: pd.DataFrame, truth: Array, period: float | None, align: bool
+) -> tuple[pd.DataFrame, circle.Alignment | None]:
+    """As `score`, after the best rotation and reflection if that is asked for; and what that was."""
+    if not (align and period):
+        return score(estimates, truth, period), None
+    time = estimates["time"].to_numpy()
+    turn = circle.align(time[~np.isnan(time)], truth[~np.isnan(time)], period)
+    before, after = (time - estimates["lower"], estimates["upper"] - time)[:: turn.direction]
+    turned = estimates.assign(time=turn(time), lower=turn(time) - before, upper=turn(time) + after)
+    return score(turned, truth, period), turn
+
+
+def by_group(scored: pd.DataFrame, labels: Array, units: Array, period: float | None, seed: int) -> pd.DataFrame:
+    rows = []
+    for name in np.unique(labels[labels != ""]):
+        own = labels == name
+        figures = accuracy(scored[own], units[own], period, seed).set_index("metric")
+        interval = figures.loc["mean_error", ["lower", "upper"]].add_prefix("mean_error_")
+        rows.append({"group": str(name), "samples": own.sum(), **figures["value"], **interval})
+    return pd.DataFrame(rows).assign(p=group_difference_p(scored["error"].to_numpy(), labels, units))
+
+
 def by_phase(scored: pd.DataFrame, period: float) -> pd.DataFrame:
     """Error and amplitude in each twelfth of the cycle (2 h of 24)."""
     start = (scored["true_time"] // (period / 12) * (period / 12)).rename("phase_from")

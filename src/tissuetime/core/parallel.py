@@ -1,9 +1,12 @@
 """Independent pieces of work, run through joblib, with a progress bar where the command asks for one."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
 from typing import Any, TypeVar
+
+from tissuetime.core.errors import InputError
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -51,3 +54,23 @@ def parallel_map(
 
             outcomes = track(outcomes, label, len(items), console=Console(stderr=True), transient=True)
         return list(outcomes)
+
+
+@contextmanager
+def on_cluster(address: str | None) -> Iterator[None]:
+    """A context in which `parallel_map` sends its work to a Dask scheduler, if there is an address."""
+    if not address:
+        yield
+        return
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise InputError("--cluster needs Dask. Install tissuetime with its 'dask' extra.") from error
+    from joblib import parallel_config
+
+    try:
+        client = Client(address, timeout=10)
+    except (OSError, ValueError) as error:
+        raise InputError(f"--cluster: no Dask scheduler answers at {address}.") from error
+    with client, parallel_config(backend="dask", n_jobs=-1):
+        yield

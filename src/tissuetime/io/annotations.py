@@ -1,35 +1,71 @@
-"""Gene sets and drug targets in; a network out."""
+"""Gene sets, gene lists, markers and drug targets in; a network out."""
 
+import math
 import re
-from functools import cache
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import TypeAlias
 from xml.etree.ElementTree import Element, ElementTree, SubElement
 
 import pandas as pd
 
 from tissuetime.core.errors import require
 from tissuetime.io.files import open_table
-from tissuetime.io.identifiers import GeneNames
-from tissuetime.io.options import Reading
+from tissuetime.io.options import Reading, TableSource
 from tissuetime.io.text import lines_of, open_text
+from tissuetime.io.times import parse_times
+
+GeneSets: TypeAlias = TableSource | Mapping[str, Iterable[str]]
 
 
-def read_gene_sets(path: Path, names: GeneNames) -> dict[str, set[str]]:
-    """A GMT file: on each line a name, a description and genes, with tabs between."""
-    symbol = cache(lambda gene: names.genes(gene.partition(",")[0])[0])  # some publishers add ",weight"
+def read_gene_sets(source: GeneSets) -> dict[str, set[str]]:
+    """From a GMT file, a dict of names and their genes, or a table with a row for each set and gene."""
+    if isinstance(source, Mapping):
+        require(not any(isinstance(genes, str) for genes in source.values()), "Give each gene set as a list of genes.")
+        return {str(name): set(map(str, genes)) for name, genes in source.items()}
+    if isinstance(source, str | Path):
+        return _read_gmt(Path(source))
+    table = open_table(source, Reading())
+    names = table.text(table.need("set", "gene set", "source", "term", "pathway", "name"))
+    genes = table.text(table.need("gene", "target", "gene symbol", "symbol", "feature"))
+    return {name: set(members) for name, members in pd.Series(genes).groupby(names)}
+
+
+def _read_gmt(path: Path) -> dict[str, set[str]]:
+    """On each line a name, a description and genes, with tabs between."""
     sets: dict[str, set[str]] = {}
     with open_text(path) as stream:
         for line in lines_of(stream, str(path)):
             name, _, *genes = [*(cell.strip().strip('"') for cell in line.split("\t")), ""]
             if name and any(genes):
-                sets.setdefault(name, set()).update(map(symbol, filter(None, genes)))
+                # Some publishers add ",weight" to each gene.
+                sets.setdefault(name, set()).update(gene.partition(",")[0] for gene in genes if gene)
     require(sets, f"{path}: not a GMT file. Each line needs a name, a description and genes, separated by tabs.")
     return sets
 
 
-def read_drug_targets(path: Path, names: GeneNames) -> pd.DataFrame:
+def read_gene_list(path: Path) -> list[str]:
+    """One gene on each line, or all on one."""
+    with open_text(path) as stream:
+        lines = [re.findall(r'[^,;\t"]+', line) for line in stream.read().splitlines() if line.strip(",; \t")]
+    genes = lines[0] if len(lines) == 1 else [line[0] for line in lines if line]
+    return [gene.strip() for gene in genes]
+
+
+def read_peak_times(source: TableSource | Mapping[str, float] | pd.Series) -> dict[str, float]:
+    """Marker genes and the hours at which they peak."""
+    if isinstance(source, Mapping | pd.Series):
+        source = pd.Series(source, name="peak_time").rename_axis("feature").reset_index()
+    table = open_table(source, Reading(), text=True)
+    place = table.need("peak_time", "peak", "time", "phase", "hours")
+    genes = table.text(table.find("feature", "gene", "symbol") or 0).tolist()
+    hours = parse_times(table.text(place).tolist(), genes, f"{table.name}: column '{table.header[place]}'").values
+    return {gene: hour for gene, hour in zip(genes, hours.tolist(), strict=True) if not math.isnan(hour)}
+
+
+def read_drug_targets(source: TableSource) -> pd.DataFrame:
     """`gene, drug, status, action`, from a plain table or the Guide to Pharmacology's interactions file."""
-    table = open_table(path, Reading(), text=True)
+    table = open_table(source, Reading(), text=True)
     genes = table.text(table.need("gene", "target gene symbol", "gene symbol", "gene name", "symbol", "target"))
     status = table.text_of("status", "approval status", "approved", "groups").str.lower()
     status = status.map(
@@ -53,8 +89,7 @@ def read_drug_targets(path: Path, names: GeneNames) -> pd.DataFrame:
         }
     )
     found = found[table.text_of("target species").str.lower().isin(["", "human"])].explode("gene")
-    found = found[(found["gene"] != "") & (found["drug"] != "")]
-    return found.assign(gene=[names.genes(gene)[0] for gene in found["gene"]]).drop_duplicates(["gene", "drug"])
+    return found[(found["gene"] != "") & (found["drug"] != "")]
 
 
 def write_graphml(nodes: pd.DataFrame, edges: pd.DataFrame, path: Path) -> None:

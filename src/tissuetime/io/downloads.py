@@ -3,10 +3,12 @@
 import os
 import re
 from pathlib import Path
+from typing import TypeVar
 from urllib.parse import urlsplit
 
 from tissuetime.core.errors import InputError, listing, require
 
+Source = TypeVar("Source")
 _GEO = "https://ftp.ncbi.nlm.nih.gov/geo"
 _ENRICHR = "https://maayanlab.cloud/Enrichr/geneSetLibrary?mode=text&libraryName="
 NAMED = {
@@ -57,3 +59,8 @@ def locate(name: str | Path, download: bool) -> Path:
         (cache / file).unlink()
         raise InputError(f"{name}: {address} sent a web page, not the table. Download it by hand and give its path.")
     return cache / file
+
+
+def located(source: Source, download: bool) -> Source | Path:
+    """As `locate` for a path or a name. A table in memory is left as it is."""
+    return locate(source, download) if isinstance(source, str | Path) else source

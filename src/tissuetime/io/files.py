@@ -3,11 +3,13 @@
 import zipfile
 from pathlib import Path
 
+import pandas as pd
+
 from tissuetime.core.errors import InputError, listing, require
 from tissuetime.io import limits
 from tissuetime.io.cells import to_text
 from tissuetime.io.grid import Grid
-from tissuetime.io.options import Reading
+from tissuetime.io.options import Reading, TableSource
 from tissuetime.io.table import ArrowColumns, Table
 from tissuetime.io.text import TextGrid
 
@@ -31,7 +33,11 @@ def open_grid(path: Path, reading: Reading) -> Grid:
     return _worksheet(path, reading) if packed and path.suffix.lower() in _WORKBOOKS else TextGrid(path, reading)
 
 
-def open_table(path: Path, reading: Reading, text: bool = False) -> Table:
+def open_table(source: TableSource, reading: Reading, text: bool = False) -> Table:
+    if isinstance(source, pd.DataFrame):
+        return Table.from_frame(source, "the DataFrame")
+    require(isinstance(source, str | Path), f"A table must be a path or a DataFrame, not a {type(source).__name__}.")
+    path = Path(source)
     return parquet_table(path) if is_parquet(path) else open_grid(path, reading).table(text=text)
 
 

@@ -6,11 +6,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from tissuetime.core.arrays import Array
 from tissuetime.core.dataset import Dataset
 from tissuetime.core.errors import InputError, listing, require
+from tissuetime.core.scale import ScaleName
 from tissuetime.io.cells import is_number, simplified
 from tissuetime.io.identifiers import share_like_genes
-from tissuetime.io.request import Request
+from tissuetime.io.request import GLIMPSED_SAMPLES, Request
 from tissuetime.io.table import Table
 from tissuetime.io.times import times_in_names
 
@@ -21,6 +23,7 @@ FEATURE_NAMES = (
     "protein ids", "protein group", "probe", "probe id", "probeset", "id ref", "target", "target name", "assay",
     "metabolite", "analyte", "transcript", "transcript id", "locus", "variable",
 )  # fmt: skip
+_MOST_VALUES_GLIMPSED = 20_000_000
 _ROW_NUMBER_NAMES = ("", "unnamed0", "index", "x")
 _ANNOTATION_NAMES = frozenset((
     "length", "genelength", "start", "end", "chr", "chromosome", "entrez", "entrezid", "entrezgeneid", "geneid", "id",
@@ -45,10 +48,12 @@ def from_table(table: Table, request: Request, format: str) -> Dataset:
     ids = _id_column(table)
     if _samples_are_rows(table, ids, request):
         return _from_samples_in_rows(table, ids if sample is None else sample, request, format)
-    return _from_features_in_rows(table, ids, format)
+    return _from_features_in_rows(table, ids, request, format)
 
 
-def from_columns(table: Table, ids: int, samples: dict[int, str], format: str, scale: str = "auto") -> Dataset:
+def from_columns(
+    table: Table, ids: int, samples: dict[int, str], format: str, scale: ScaleName | None = None
+) -> Dataset:
     """Features in rows; `samples` names the columns that hold values."""
     require(samples, f"{table.name}: no column of values was found. Check the header row and the separator.")
     values = table.numbers(list(samples))
@@ -63,7 +68,7 @@ def from_long(table: Table, sample: int, feature: int, value: int, format: str, 
         place = table.cell(int(pd.Index(cell).duplicated().argmax()), feature)
         raise InputError(f"{place} repeats a sample and feature. Give each sample its own id, or average replicates.")
     values = np.full((len(samples), len(features)), np.nan)
-    values.flat[found.index] = found
+    values.flat[found.index.to_numpy()] = found.to_numpy()
     others = table.sheet([place for place in range(len(table.header)) if place not in (sample, feature, value)])
     sheet = pd.DataFrame()
     if len(others.columns):
@@ -131,8 +136,7 @@ def _samples_are_rows(table: Table, ids: int, request: Request) -> bool:
     across, corner = pd.Index([table.header[place] for place in _other_places(table, ids)]), table.header[ids]
     # Pairs of evidence for (rows, columns), the strongest first.
     if request.sheet is not None:
-        known = pd.unique(request.sheet.to_numpy().ravel())
-        matches = [names.isin(known).mean() for names in (down, across)]
+        matches = [names.isin(request.sheet_cells).mean() for names in (down, across)]
         if abs(matches[0] - matches[1]) > 0.5:
             return bool(matches[0] > matches[1])
     genes_across, genes_down = share_like_genes(across), share_like_genes(down)
@@ -159,8 +163,12 @@ def _samples_are_rows(table: Table, ids: int, request: Request) -> bool:
     return False
 
 
-def _from_features_in_rows(table: Table, ids: int, format: str) -> Dataset:
-    rest = [place for place in _other_places(table, ids) if not _is_annotation(table.header[place])]
+def _from_features_in_rows(table: Table, ids: int, request: Request, format: str) -> Dataset:
+    rest = [
+        place
+        for place in _other_places(table, ids)
+        if not _is_annotation(table.header[place]) or table.header[place] in request.sheet_cells
+    ]
     numeric = [place for place in rest if table.holds_numbers(place) and table.find(*SYMBOL_NAMES) != place]
     # Words among the samples are faults, not annotation.
     places = [place for place in rest if numeric and numeric[0] <= place <= numeric[-1]]
@@ -206,6 +214,14 @@ def _from_samples_in_rows(table: Table, ids: int, request: Request, format: str)
         layout="samples in rows",
         sheet=table.sheet(about_samples),
         features_in_file=len(places),
+        glimpse=None if wanted.all() else _glimpse(table, places),
     )
     note = f"Samples are in rows. Columns taken as the sample sheet, not features: {listing(data.sheet.columns, 20)}."
     return data.noting(note if about_samples else "Samples are in rows.")
+
+
+def _glimpse(table: Table, places: Array) -> Array:
+    """The first samples' values. Each column is fetched whole, so of a very long table only some are looked at."""
+    step = -(-len(table) * len(places) // _MOST_VALUES_GLIMPSED)
+    first = table.keep(np.arange(len(table)) < GLIMPSED_SAMPLES)
+    return first.numbers(places[::step].tolist()).T

@@ -7,42 +7,51 @@ import msgspec
 import numpy as np
 
 from tissuetime.core.errors import InputError, require
+from tissuetime.io.migrations import MIGRATIONS
 
 FORMAT = "tissuetime-model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _MOST_BYTES = 200_000_000
+_LARGEST_NUMBER = 1e15
 Model = TypeVar("Model")
 
 
 class _Envelope(msgspec.Struct):
     format: str = ""
     format_version: int = 0
-    model: msgspec.Raw = msgspec.Raw(b"null")
+    model: dict[str, Any] = {}
+
+
+def encode_model(model: object) -> bytes:
+    content = {"format": FORMAT, "format_version": FORMAT_VERSION, "model": model}
+    return msgspec.json.encode(content, enc_hook=lambda array: array.tolist()) + b"\n"
 
 
 def write_model(model: object, path: Path) -> None:
-    content = {"format": FORMAT, "format_version": FORMAT_VERSION, "model": model}
-    path.write_bytes(msgspec.json.encode(content, enc_hook=lambda array: array.tolist()) + b"\n")
+    path.write_bytes(encode_model(model))
 
 
 def _array(_: type, stored: Any) -> Any:
     array = np.array(stored)
-    if array.dtype.kind not in "fi" or not np.isfinite(array).all():
-        raise ValueError("expected finite numbers")
+    if array.dtype.kind not in "fi" or not (np.abs(array) < _LARGEST_NUMBER).all():
+        raise ValueError("expected numbers of an ordinary size")
     return array
 
 
 def read_model(path: Path, kinds: type[Model]) -> Model:
     require(path.stat().st_size <= _MOST_BYTES, f"{path}: at over {_MOST_BYTES // 10**6} MB, this is not a model file.")
-    mend = "Give the model.json that `tissuetime train` or `refine` wrote."
+    mend = "Give the model.json that `tissuetime train` or `tissuetime refine` wrote."
     try:
         envelope = msgspec.json.decode(path.read_bytes().removeprefix(b"\xef\xbb\xbf"), type=_Envelope)
         require(envelope.format == FORMAT, f"{path}: not a tissuetime model. {mend}")
         require(
-            envelope.format_version == FORMAT_VERSION,
-            f"{path}: the model is in format {envelope.format_version}, and this release reads format "
+            envelope.format_version <= FORMAT_VERSION,
+            f"{path}: the model is in format {envelope.format_version}, and this release reads formats up to "
             f"{FORMAT_VERSION}. Upgrade to a newer tissuetime.",
         )
-        return msgspec.json.decode(envelope.model, type=kinds, dec_hook=_array)
-    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        stored = envelope.model
+        for version in range(envelope.format_version, FORMAT_VERSION):
+            stored = MIGRATIONS[version](stored)
+        return msgspec.convert(stored, kinds, dec_hook=_array)
+    except (msgspec.DecodeError, UnicodeError, RecursionError, LookupError, TypeError) as error:
         raise InputError(f"{path}: the model file is damaged, or is not a model ({error}). {mend}") from error

@@ -1,50 +1,56 @@
-"""How to read a file, where the file itself does not say. Kept free of heavy imports for the command's help."""
+"""How to read a file, where the file itself does not say."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, TypeAlias, TypedDict
+from typing import Annotated, Literal, TypeAlias
 
-Scale: TypeAlias = Literal["auto", "log", "ln", "log10", "linear", "counts", "ct", "delta-ct"]
-Orientation: TypeAlias = Literal["auto", "rows", "columns"]
+import pandas as pd
 
+from tissuetime.core.errors import require
+from tissuetime.core.options import Option, Options
 
-@dataclass(frozen=True, kw_only=True)
-class Reading:
-    scale: Scale = "auto"
-    """What the values are; log means log2."""
-    samples_in: Orientation = "auto"
-    """Whether samples are the table's rows or its columns."""
-    sheet_columns: tuple[str, ...] = ()
-    """With samples in rows: numeric columns that describe the samples and are not features."""
-    value_column: str | None = None
-    """In a long table, the column that holds the values."""
-    table: str | None = None
-    """The worksheet, R object or .h5ad layer to read."""
-    decimal: Literal[".", ","] | None = None
-    """The decimal mark."""
-    encoding: str | None = None
-    """The text encoding, such as cp1250."""
-    reference_gene: str | None = None
-    """Turn Ct values into delta-Ct against this gene, or the mean of several joined by commas."""
-    probe_map: str | Path | None = None
-    """A table from probes or transcripts to genes, or a GEO platform such as GPL571."""
-    id_map: str | Path | None = None
-    """An HGNC or MGI table for wider gene id matching, or the name hgnc or mgi."""
-    download: bool = False
-    """Allow GEO accessions and named tables to be fetched into the cache."""
+StatedScale: TypeAlias = Literal["auto", "log", "ln", "log10", "linear", "counts", "ct", "delta-ct"]
+TableSource: TypeAlias = str | Path | pd.DataFrame
 
 
-class ReadOptions(TypedDict, total=False):
-    """The fields of `Reading`, as the Python verbs take them."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Reading(Options):
+    section = "Reading the data"
 
-    scale: Scale
-    samples_in: Orientation
-    sheet_columns: tuple[str, ...]
-    value_column: str | None
-    table: str | None
-    decimal: Literal[".", ","] | None
-    encoding: str | None
-    reference_gene: str | None
-    probe_map: str | Path | None
-    id_map: str | Path | None
-    download: bool
+    scale: Annotated[StatedScale, Option("What the values are; log means log2.")] = "auto"
+    samples_in: Annotated[
+        Literal["auto", "rows", "columns"], Option("Whether samples are the table's rows or its columns.")
+    ] = "auto"
+    sheet_columns: Annotated[
+        Sequence[str], Option("With samples in rows: numeric columns that describe the samples and are not features.")
+    ] = ()
+    value_column: Annotated[str | None, Option("In a long table, the column that holds the values.")] = None
+    table: Annotated[str | None, Option("The worksheet or R object to read.")] = None
+    layer: Annotated[str | None, Option("The AnnData layer to read in place of X.")] = None
+    use_raw: Annotated[bool, Option("Read an AnnData's raw matrix in place of X.")] = False
+    decimal: Annotated[Literal[".", ","] | None, Option("The decimal mark.")] = None
+    encoding: Annotated[str | None, Option("The text encoding, such as cp1250.")] = None
+    reference_gene: Annotated[
+        str | None, Option("Turn Ct values into delta-Ct against this gene, or the mean of several joined by commas.")
+    ] = None
+    probe_map: Annotated[
+        TableSource | dict[str, str] | None,
+        Option(
+            "A table from probes or transcripts to genes, or a GEO platform such as GPL571.",
+            typed_as=str,
+            python_type="path, DataFrame or dict",
+        ),
+    ] = None
+    id_map: Annotated[
+        TableSource | None,
+        Option(
+            "An HGNC or MGI table for wider gene id matching, or the name hgnc or mgi.",
+            typed_as=str,
+            python_type="path or DataFrame",
+        ),
+    ] = None
+    download: Annotated[bool, Option("Allow GEO accessions and named tables to be fetched into the cache.")] = False
+
+    def check(self) -> None:
+        require(not (self.layer and self.use_raw), "--layer and --use-raw each choose a matrix. Give one.")

@@ -10,16 +10,17 @@ import pandas as pd
 
 from tissuetime.core.dataset import Dataset
 from tissuetime.core.errors import InputError, listing, require
+from tissuetime.core.record import file_checksum, object_checksum
 from tissuetime.io import merging
 from tissuetime.io.cells import to_text
-from tissuetime.io.downloads import locate
+from tissuetime.io.downloads import located
 from tissuetime.io.files import is_parquet, magic_of, open_grid, parquet_table
 from tissuetime.io.formats import gct, geo, h5ad, olink, proteomics, qpcr, r, sequencing
 from tissuetime.io.grid import Grid
-from tissuetime.io.identifiers import gene_names, id_notes
+from tissuetime.io.identifiers import id_notes
 from tissuetime.io.layout import from_table
 from tissuetime.io.request import Request
-from tissuetime.io.table import Table
+from tissuetime.io.table import Table, categorical_columns
 from tissuetime.io.times import times_in_names
 
 Source: TypeAlias = str | Path | pd.DataFrame | Any  # or an AnnData, which is too slow to import for a name
@@ -41,6 +42,7 @@ _READERS: tuple[Callable[[Grid], Dataset | None], ...] = (
     sequencing.read_htseq,
 )
 _TOTALS = r"(?i)(grand |row |column )?(totals?|sum|mean|average|avg|median|sd|stdev|sem)\s*:?"
+_SHEET_ROWS = ("time", "zt", "hour", "day", "batch", "age")
 _HTSEQ_SUMMARIES = ("__no_feature", "__ambiguous", "__too_low_aQual", "__not_aligned", "__alignment_not_unique")
 
 
@@ -60,27 +62,30 @@ def expand(sources: Source | Sequence[Source]) -> list[Source]:
 
 
 def read_all(sources: Source | Sequence[Source], request: Request) -> Dataset:
-    data = merging.combine([read_one(source, request) for source in expand(sources)])
+    parts = [read_one(source, request) for source in expand(sources)]
+    return as_one(parts)
+
+
+def as_one(parts: list[Dataset]) -> Dataset:
+    """Files that measure samples in the same way."""
+    scales = {(part.declared_scale, part.log_base) for part in parts}
+    require(len(scales) == 1, f"{listing(part.source for part in parts)}: their scales differ.")
+    data = merging.combine(parts)
     check_unique_samples(data)
     return data
 
 
 def read_one(source: Source, request: Request) -> Dataset:
-    reading = request.reading
-    if reading.probe_map or reading.reference_gene:
-        request = replace(request, wanted=None)
+    source = located(source, request.reading.download)
+    checksum = file_checksum(source) if isinstance(source, Path) else None
     data = _parse(source, request)
-    if (summaries := data.features.isin(_HTSEQ_SUMMARIES)).any():
-        data = replace(data.take_features(~summaries), features_in_file=None).noting(
-            "HTSeq's summary rows are left out."
-        )
-    data = _checked(_with_header_times(_with_sheet_rows(_without_totals(data))))
-    if reading.scale != "auto":
-        data = replace(data, scale=reading.scale)
-    if reading.probe_map:
-        data = merging.probes_to_genes(data, locate(reading.probe_map, reading.download))
-    if reading.reference_gene:
-        data = merging.to_delta_ct(data, reading.reference_gene, gene_names(reading))
+    if checksum is None:
+        content = data.values, data.samples.tolist(), data.features.tolist(), data.sheet
+        checksum = object_checksum(type(source).__name__, content)
+    data = _without_htseq_summaries(replace(data, checksums=(checksum,)))
+    if not data.typed:
+        data = _without_totals(data, request)
+    data = _checked(_with_header_times(_with_sheet_rows(data, request)))
     return data.noting(*id_notes(data.features))
 
 
@@ -88,12 +93,12 @@ def _parse(source: Source, request: Request) -> Dataset:
     if isinstance(source, pd.Series):
         source = source.rename(source.name or "sample 1").rename_axis("feature").to_frame()
     if isinstance(source, pd.DataFrame):
-        return from_table(Table.from_frame(source, "the DataFrame"), request, "DataFrame")
+        data = from_table(Table.from_frame(source, "the DataFrame"), request, "DataFrame")
+        return replace(data, typed=True, categorical=categorical_columns(source))
     if hasattr(source, "var_names"):
         return h5ad.from_anndata(source, request)
-    if not isinstance(source, str | Path):
+    if not isinstance(path := source, Path):
         raise InputError(f"Data must be a path, a DataFrame or an AnnData, not {type(source).__name__}.")
-    path = locate(source, request.reading.download)
     if magic_of(path).startswith(b"\x89HDF"):
         return h5ad.read(path, request)
     if path.suffix.lower() in (".rds", ".rdata", ".rda"):
@@ -103,16 +108,24 @@ def _parse(source: Source, request: Request) -> Dataset:
         is_olink = all(table.find(name) is not None for name in olink.COLUMNS)
         return olink.from_npx(table) if is_olink else from_table(table, request, "Parquet")
     grid = open_grid(path, request.reading)
-    known = next((data for reader in _READERS if (data := reader(grid)) is not None), None)
+    known = next((found for reader in _READERS if (found := reader(grid)) is not None), None)
     return known or from_table(grid.table(), request, grid.format)
 
 
-def _without_totals(data: Dataset) -> Dataset:
+def _without_htseq_summaries(data: Dataset) -> Dataset:
+    if not (summaries := data.features.isin(_HTSEQ_SUMMARIES)).any():
+        return data
+    return replace(data.take_features(~summaries), features_in_file=None).noting("HTSeq's summary rows are left out.")
+
+
+def _without_totals(data: Dataset, request: Request) -> Dataset:
     """Spreadsheets often end with rows or columns of totals, which would pass for a wild sample or feature."""
     samples, features = (
         np.r_[np.zeros(max(len(names) - 6, 0), bool), names[-6:].str.fullmatch(_TOTALS)].astype(bool)
         for names in (data.samples, data.features)
     )
+    if samples.any():  # a sample that the sheet lists is one, whatever its name
+        samples &= ~data.samples.isin(request.sheet_cells)
     if samples.all() or not (samples.any() or features.any()):
         return data
     note = f"Left out as summaries of the table: {listing([*data.samples[samples], *data.features[features]])}."
@@ -120,9 +133,10 @@ def _without_totals(data: Dataset) -> Dataset:
     return replace(data.take_samples(~samples).take_features(~features), features_in_file=count).noting(note)
 
 
-def _with_sheet_rows(data: Dataset) -> Dataset:
-    """Rows such as `Time` just under the header describe the samples."""
-    rows = np.flatnonzero(data.features[:5].str.casefold().isin(["time", "zt", "hour", "day", "batch", "age"]))
+def _with_sheet_rows(data: Dataset, request: Request) -> Dataset:
+    """Rows such as `Time` just under the header describe the samples. In typed input, an option must name them."""
+    names = [name for name in _SHEET_ROWS if not data.typed or name in request.sheet_columns]
+    rows = np.flatnonzero(data.features[:5].str.casefold().isin(names))
     if not len(rows) or data.layout != "features in rows":
         return data
     sheet = data.sheet.assign(

@@ -10,6 +10,8 @@ from tissuetime.core.arrays import Array
 from tissuetime.io.cells import simplified
 from tissuetime.io.options import Reading
 
+GLIMPSED_SAMPLES = 100  # a reader that skips features keeps this many whole samples, from which to judge the scale
+
 
 @dataclass(frozen=True)
 class Request:
@@ -22,3 +24,8 @@ class Request:
     def sheet_columns(self) -> set[str]:
         """The simplified names of columns that are known to describe samples."""
         return {simplified(name) for name in (*self.named_columns, *self.reading.sheet_columns)}
+
+    @cached_property
+    def sheet_cells(self) -> pd.Index:
+        """Everything that the sheet holds, among which are its sample ids."""
+        return pd.Index([] if self.sheet is None else pd.unique(self.sheet.to_numpy().ravel()), dtype=object)

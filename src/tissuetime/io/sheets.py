@@ -1,36 +1,34 @@
-"""Sample sheets: reading them, matching their rows to samples, and taking columns from them."""
+"""Sample sheets: reading them, and matching their rows to samples."""
 
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from tissuetime.core.arrays import Array
 from tissuetime.core.dataset import Dataset
-from tissuetime.core.errors import InputError, listing, require
-from tissuetime.io.cells import MISSING, simplified, to_number, unguard_formula
+from tissuetime.core.errors import listing, require
+from tissuetime.io.cells import simplified, unguard_formula
 from tissuetime.io.files import open_table
 from tissuetime.io.identifiers import only_count_rows
 from tissuetime.io.layout import SAMPLE_NAMES
-from tissuetime.io.options import Reading
-from tissuetime.io.table import Table
-from tissuetime.io.times import Times, in_hours, parse_times
+from tissuetime.io.options import Reading, TableSource
+from tissuetime.io.table import categorical_columns
 
 
-def read_sheet(source: str | Path | pd.DataFrame, reading: Reading) -> pd.DataFrame:
-    """Every cell as text. The sheet's name is kept in `attrs` for messages."""
+def read_sheet(source: TableSource, reading: Reading) -> pd.DataFrame:
+    """Every cell as text. `attrs` keeps the sheet's name, for messages, and which columns were typed as labels."""
+    table = open_table(source, Reading(encoding=reading.encoding), text=True)
     if isinstance(source, pd.DataFrame):
-        table = Table.from_frame(source, "the sample sheet")
-    else:
-        table = open_table(Path(source), Reading(encoding=reading.encoding), text=True)
+        table = replace(table, name="the sample sheet")
     require(len(table) > 0, f"{table.name}: the sample sheet has no rows.")
     names = pd.Index([name for name in table.header if name])
     require(names.is_unique, f"{table.name}: more than one column is called {listing(names[names.duplicated()])}.")
     sheet = table.sheet([place for place, name in enumerate(table.header) if name or not place])
     sheet.attrs["name"] = table.name
+    sheet.attrs["categorical"] = categorical_columns(source) if isinstance(source, pd.DataFrame) else frozenset()
     return sheet
 
 
@@ -101,69 +99,10 @@ def attach(data: Dataset, sheet: pd.DataFrame) -> Dataset:
     joined = pd.concat([matched, data.sheet.drop(columns=matched.columns, errors="ignore")], axis=1)
     joined.attrs["name"] = name
     unused = sheet[id_column][~sheet[id_column].isin(matched[id_column]) & (sheet[id_column] != "")]
-    data = replace(data, sheet=joined)
+    categorical = data.categorical.difference(sheet.columns) | sheet.attrs.get("categorical", frozenset())
+    data = replace(data, sheet=joined, categorical=categorical)
     if id_column != sheet.columns[0]:
         data = data.noting(f"Samples were matched to {name} by its column '{id_column}'.")
     if (rows < 0).any():
         data = data.noting(f"Samples with no row in {name}: {listing(data.samples[rows < 0], 10)}.")
     return data.noting(f"Rows of {name} with no sample in the data: {listing(unused, 10)}.") if len(unused) else data
-
-
-def _place(data: Dataset, name: str) -> str:
-    return f"{data.sheet.attrs.get('name', data.source)}: column '{name}'"
-
-
-def column_text(data: Dataset, name: str) -> Array:
-    """A sheet column, found whatever its case and punctuation."""
-    alike = [name] if name in data.sheet else [other for other in data.sheet if simplified(other) == simplified(name)]
-    if len(alike) != 1:
-        source = data.sheet.attrs.get("name", data.source)
-        mend = (
-            f"Its columns are {listing(data.sheet, 15)}." if len(data.sheet.columns) else "Give a sheet with --samples."
-        )
-        raise InputError(f"{source}: no column '{name}'. {mend}")
-    return np.asarray(data.sheet[alike[0]].to_numpy(str))
-
-
-def column_labels(data: Dataset, name: str, complete: bool = False) -> Array:
-    """Labels, with "" for none. Spellings that differ only in case are one label."""
-    text = pd.Series(column_text(data, name))
-    text = text.mask(text.isin(MISSING - {"None", "none", "NONE", "ND", "nd", "-"}), "")
-    labels = np.asarray(text.groupby(text.str.casefold()).transform("first").to_numpy(str))
-    blank = labels == ""
-    require(not blank.all(), f"{_place(data, name)} is empty.")
-    if complete and blank.any():
-        raise InputError(
-            f"{_place(data, name)} is empty for {listing(data.samples[blank])}. Fill it in for every sample."
-        )
-    return labels
-
-
-def column_units(data: Dataset, name: str | None) -> Array:
-    """A code for each subject. A sample with no subject, or any sample if there is no such column, is its own."""
-    if name is None:
-        return np.arange(len(data.samples))
-    labels = column_labels(data, name)
-    known, code = np.unique(labels, return_inverse=True)
-    return np.unique(np.where(labels == "", len(known) + np.arange(len(labels)), code), return_inverse=True)[1]
-
-
-def column_numbers(data: Dataset, name: str) -> Array | None:
-    """The column as numbers, or None if it holds labels. A stray word among numbers is a fault."""
-    text = column_text(data, name)
-    parsed = [to_number(cell) for cell in text]
-    words = [row for row, number in enumerate(parsed) if number is None or np.isinf(number)]
-    if not words:
-        return np.array(parsed, float)
-    if len(set(text[words])) * 5 < len(set(text)):
-        cell = f"sample '{data.samples[words[0]]}': '{text[words[0]]}'"
-        raise InputError(f"{_place(data, name)}, {cell} is not a number, though the others are. Correct it.")
-    return None
-
-
-def column_times(data: Dataset, name: str, period: float | None, gaps: bool = False) -> Times:
-    """On a cycle, in hours; on a line (no period), in their own unit. With `gaps`, whole days between them count."""
-    place, dates_matter = _place(data, name), gaps or period is None or 24 % period != 0
-    times = parse_times(column_text(data, name).tolist(), data.samples, place, dates_matter)
-    require(not np.isnan(times.values).all(), f"{place} holds no times.")
-    return times if period is None else in_hours(times, place, period)

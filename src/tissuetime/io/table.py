@@ -30,6 +30,11 @@ class ArrowColumns:
         return pd.Series(pd.arrays.ArrowStringArray(column.cast("large_string")))
 
 
+def categorical_columns(frame: pd.DataFrame) -> frozenset[str]:
+    """The columns that hold labels by their type, even if those are numbers."""
+    return frozenset(to_text(name) for name, kind in frame.dtypes.items() if isinstance(kind, pd.CategoricalDtype))
+
+
 @dataclass(frozen=True)
 class Table:
     name: str

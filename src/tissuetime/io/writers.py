@@ -4,7 +4,8 @@ import json
 import math
 import shutil
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -62,19 +63,43 @@ def read_summary(folder: Path) -> dict[str, Any] | None:
 def write_run(out: Path, writers: Mapping[str, Writer], summary: Mapping[str, Any], overwrite: bool) -> None:
     """Write every file beside its place, then move them all in. An earlier run's files go only if all of that works."""
     summary = plain({**summary, "files": [*writers, SUMMARY]})
-    stale = _files_to_replace(out, summary, overwrite)
-    created = [folder for folder in (out, *out.parents) if not folder.exists()]
-    out.mkdir(parents=True, exist_ok=True)
-    work = Path(tempfile.mkdtemp(prefix=".writing-", dir=out))
-    moves = [(out / name, work / "old" / name) for name in stale]
-    moves += [(work / "new" / name, out / name) for name in summary["files"]]
-    started = []
-    try:
+    with _claimed(out) as work:
+        stale = _files_to_replace(out, summary, overwrite)
         (work / "new").mkdir()
         (work / "old").mkdir()
         for name, write in writers.items():
             write(work / "new" / name)
         (work / "new" / SUMMARY).write_text(json.dumps(summary, indent=2, ensure_ascii=False) + "\n", "utf-8")
+        moves = [(out / name, work / "old" / name) for name in stale]
+        moves += [(work / "new" / name, out / name) for name in summary["files"]]
+        _move_all_or_none(moves)
+
+
+@contextmanager
+def _claimed(out: Path) -> Iterator[Path]:
+    """A scratch folder inside `out`. Making a folder is atomic, on a network disk too, so only one run can hold it."""
+    require(out.is_dir() or not out.exists(), f"{out}: this is a file. --out takes a folder.")
+    work = out / ".writing"
+    created = [folder for folder in (out, *out.parents) if not folder.exists()]
+    try:
+        work.mkdir(parents=True)
+    except FileExistsError as error:
+        raise InputError(
+            f"{out}: another run is writing its results here. Choose another --out. If that run was killed, delete "
+            f"{work} first."
+        ) from error
+    try:
+        yield work
+    finally:
+        shutil.rmtree(work)
+        with suppress(OSError):  # they go only if nothing was written
+            for folder in created:
+                folder.rmdir()
+
+
+def _move_all_or_none(moves: list[tuple[Path, Path]]) -> None:
+    started = []
+    try:
         for origin, destination in moves:
             started.append((origin, destination))
             origin.rename(destination)
@@ -82,15 +107,20 @@ def write_run(out: Path, writers: Mapping[str, Writer], summary: Mapping[str, An
         for origin, destination in reversed(started):
             if destination.exists() and not origin.exists():
                 destination.rename(origin)
-        shutil.rmtree(work)
-        for folder in created:
-            folder.rmdir()
         raise
-    shutil.rmtree(work)
+
+
+def write_file(path: Path, write: Writer, overwrite: bool) -> None:
+    """One file, whole or not at all."""
+    require(not path.is_dir(), f"{path}: this is a folder. Give a file's name.")
+    require(overwrite or not path.exists(), f"{path}: it already exists. Choose another name, or add --overwrite.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".writing-", dir=path.parent) as work:
+        write(Path(work) / path.name)
+        (Path(work) / path.name).replace(path)
 
 
 def _files_to_replace(out: Path, summary: dict[str, Any], overwrite: bool) -> list[str]:
-    require(out.is_dir() or not out.exists(), f"{out}: this is a file. --out takes a folder.")
     earlier = read_summary(out) or {}
     ours = [name for name in earlier.get("files", []) if Path(name).name == name]
     stale = [name for name in dict.fromkeys([SUMMARY, *ours, *summary["files"]]) if (out / name).exists()]

@@ -6,14 +6,19 @@ import numpy as np
 
 from tissuetime.core import circle
 from tissuetime.core.arrays import Array, ratio
-from tissuetime.ordering.search import TURN
+from tissuetime.core.circle import TURN
 
 # Hours after the peak of BMAL1's transcript, on a 24 h cycle.
 CLOCK_GENES = {
     "BMAL1": 0.0, "CLOCK": 0.5, "NPAS2": 1.0, "NR1D1": 8.0, "DBP": 11.0, "NR1D2": 11.0, "CIART": 11.5, "PER3": 12.0,
     "PER1": 12.5, "TEF": 13.0, "CRY2": 13.0, "HLF": 14.0, "PER2": 15.5, "CRY1": 20.0, "RORC": 20.0, "NFIL3": 23.0,
 }  # fmt: skip
-FEWEST_CLOCK_GENES, LARGEST_P = 6, 0.01
+FEWEST_CLOCK_GENES = 6
+
+
+def clock_gene_peaks(period: float) -> dict[str, float]:
+    """In hours; none unless the cycle is circadian."""
+    return {gene: hours * period / 24 for gene, hours in CLOCK_GENES.items()} if 20 <= period <= 28 else {}
 
 
 @dataclass(frozen=True)

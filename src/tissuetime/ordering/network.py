@@ -86,10 +86,10 @@ def cosine_loss(parameters: list[Array], inputs: Array, targets: Array, loss: Lo
 
     # The small constant bounds the gradient of a code near the origin, which would otherwise make training diverge.
     by_code = np.c_[code[:, 1], -code[:, 0]] * (by_phase / ((code**2).sum(axis=1) + 1e-8))[:, None]
-    pull, total, gradients = inputs.T @ by_code, by_code.sum(axis=0), []
+    by_weights, total, gradients = inputs.T @ by_code, by_code.sum(axis=0), []
     for weights, layer_bias, rest in zip(layers[::2], layers[1::2], after[1:], strict=True):
-        gradients += [pull @ rest.T, rest @ total]
-        pull = weights.T @ pull + np.outer(layer_bias, total)
+        gradients += [by_weights @ rest.T, rest @ total]
+        by_weights = weights.T @ by_weights + np.outer(layer_bias, total)
     return value, gradients + by_curve
 
 

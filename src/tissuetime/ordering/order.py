@@ -6,19 +6,20 @@ import numpy as np
 
 from tissuetime.core import circle
 from tissuetime.core.arrays import Array, canonical_order, observed_median
+from tissuetime.core.circle import TURN
 from tissuetime.core.curves import harmonic_design, residuals_of
 from tissuetime.core.errors import require
 from tissuetime.core.parallel import one_blas_thread, parallel_map
 from tissuetime.ordering import protect, shape
 from tissuetime.ordering.cycle import Cycle, disagreement, find
 from tissuetime.ordering.markers import Markers
+from tissuetime.ordering.methods import OrderingMethod
 from tissuetime.ordering.prepare import Prepared, adjusted, prepare, usable_features
-from tissuetime.ordering.search import TURN
-from tissuetime.ordering.verdict import AGREEMENT, Verdict, judge
+from tissuetime.ordering.settings import SETTINGS
+from tissuetime.ordering.verdict import Verdict, judge
 
 FEWEST_SAMPLES, MOST_SAMPLES, FEWEST_FEATURES = 6, 50_000, 3
 FOLDS = 10
-_WARP = TURN / 48  # the SD of the smooth stretching that an ordering cannot see in itself
 
 
 @dataclass(frozen=True)
@@ -46,11 +47,12 @@ def order(
     design: Array,
     markers: Markers | None,
     folds: Array,
-    options: protect.Options | None,
+    method: OrderingMethod,
+    options: protect.Options,
     seed: int = 0,
     jobs: int | None = 1,
 ) -> Ordered:
-    """`design` holds an intercept and covariates, `folds` each feature's fold, and `options` asks for PROTECT."""
+    """`design` holds an intercept and covariates, and `folds` each feature's fold. `options` are PROTECT's."""
     count, columns = len(values), usable_features(values)
     require(count >= FEWEST_SAMPLES, f"Ordering needs at least {FEWEST_SAMPLES} samples, and there are {count}.")
     require(count <= MOST_SAMPLES, f"Ordering takes at most {MOST_SAMPLES:,} samples, and there are {count:,}.")
@@ -78,10 +80,14 @@ def order(
     plane = shape.plane(cycle.values, angles)
     radius = np.linalg.norm(plane, axis=1)
     # Noise moves a sample across the ring as far as along it, and only the first can be seen.
-    sd = np.sqrt((radius.std() / np.maximum(radius, 1e-3)) ** 2 + (1.5 * shift) ** 2 + _WARP**2)
+    sd = np.sqrt(
+        (radius.std() / np.maximum(radius, 1e-3)) ** 2
+        + (SETTINGS.shift_to_sd * shift) ** 2
+        + (SETTINGS.warp * TURN) ** 2
+    )
     outliers, protected = _outliers(cycle), None
-    if options is not None:
-        protected = protect.protect(residuals_of(design, values), options, seed)
+    if method.fit is not None:
+        protected = method.fit(residuals_of(design, values), options, seed)
         verdict, angles, sd = _for_protect(protected.angles, cycle, verdict, sd)
         outliers, protected = (
             protected.outlier_samples,
@@ -112,7 +118,7 @@ def _for_protect(angles: Array, cycle: Cycle, verdict: Verdict, sd: Array) -> tu
     angles = circle.align(angles, cycle.angles, TURN)(angles)
     apart = circle.distance(angles, cycle.angles, TURN)
     verdict = replace(verdict, evidence=verdict.evidence | {"turns_from_default": float(apart.mean() / TURN)})
-    if verdict.supported and apart.mean() / TURN > AGREEMENT:
+    if verdict.supported and apart.mean() / TURN > SETTINGS.agreement:
         reason = "the data show a cycle, but PROTECT's ordering does not follow it"
         verdict = Verdict(False, reason, "Use the default method, which does.", verdict.evidence)
     return verdict, angles, np.hypot(sd, apart)
@@ -165,7 +171,7 @@ def _crossfit(
             others = markers and markers.among(columns[folds[columns] != fold])
             for way in dict.fromkeys((cycle.way, "markers", "ring")):
                 found = find(way, rest, others, residuals)
-                if found is not None and disagreement(found.angles, cycle.angles) < AGREEMENT:
+                if found is not None and disagreement(found.angles, cycle.angles) < SETTINGS.agreement:
                     return circle.align(found.angles, cycle.angles, TURN)(found.angles)
         return np.full(len(cycle.angles), np.nan)
 

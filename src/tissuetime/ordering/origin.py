@@ -4,8 +4,8 @@ import numpy as np
 
 from tissuetime.core import circle
 from tissuetime.core.arrays import Array
+from tissuetime.core.circle import TURN
 from tissuetime.core.errors import require
-from tissuetime.ordering.search import TURN
 from tissuetime.rhythmicity.cosinor import cosinor
 
 

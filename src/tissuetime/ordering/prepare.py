@@ -14,10 +14,7 @@ from tissuetime.core.arrays import (
     varies,
 )
 from tissuetime.core.curves import least_squares, residuals_of
-
-POOL = 1000  # the most variable features, among which the time-telling ones are sought
-_MOST = 5000
-_LEVEL_NEEDS = 50  # features; with fewer, a sample's median may itself be rhythmic
+from tissuetime.ordering.settings import SETTINGS
 
 
 @dataclass(frozen=True)
@@ -27,7 +24,7 @@ class Prepared:
     columns: Array  # where each feature stands in the input
     design: Array  # the intercept and covariates that were removed
 
-    def scores(self, count: int = POOL) -> Array:
+    def scores(self, count: int = SETTINGS.pool) -> Array:
         """The first features, each scaled to unit length."""
         pool = self.centred[:, :count]
         return ratio(pool, np.linalg.norm(pool, axis=0), 0.0).astype(np.float32)
@@ -47,7 +44,7 @@ class Prepared:
 def adjusted(values: Array, design: Array, levelling: Array | slice = slice(None)) -> Array:
     """Values less the covariates, and less each sample's overall level as the `levelling` features show it."""
     reference = values[:, levelling]
-    if reference.shape[1] >= _LEVEL_NEEDS:
+    if reference.shape[1] >= SETTINGS.fewest_for_level:
         values = values - np.nan_to_num(observed_median(reference - observed_mean(reference), 1))[:, None]
     return residuals_of(design, values)
 
@@ -61,7 +58,7 @@ def prepare(residuals: Array, columns: Array, design: Array) -> Prepared:
     """`residuals` come from `adjusted`; `columns` say which of them may be used."""
     # Gaps count as zeros here, so that a feature seen in few samples does not lead by chance.
     spread = (observed_sd(residuals) * (~np.isnan(residuals)).mean(axis=0))[columns]
-    order = np.argsort(-spread, kind="stable")[: min(np.count_nonzero(spread > 1e-9), _MOST)]
+    order = np.argsort(-spread, kind="stable")[: min(np.count_nonzero(spread > 1e-9), SETTINGS.most_features)]
     chosen = residuals[:, columns[order]]
     return Prepared(_completed(chosen), ~np.isnan(chosen), columns[order], design)
 
@@ -74,7 +71,7 @@ def _completed(centred: Array) -> Array:
     gaps, filled = np.isnan(centred), np.nan_to_num(centred)
     gappy = np.flatnonzero(gaps.any(axis=0))
     for _ in range(3 if len(gappy) else 0):
-        components = principal_components(filled[:, :POOL], int(np.clip(len(filled) // 4, 2, 8)))[0]
+        components = principal_components(filled[:, : SETTINGS.pool], int(np.clip(len(filled) // 4, 2, 8)))[0]
         fit = least_squares(components, centred[:, gappy])
         noise = ratio(fit.residual_squares, fit.residual_dof, np.inf)
         doubt = np.minimum(noise, 1e100) * np.einsum("fii->if", fit.unscaled_covariance)

@@ -7,15 +7,32 @@ import numpy as np
 
 from tissuetime.core import circle
 from tissuetime.core.arrays import Array, observed_sd, principal_components, standardised, varies
+from tissuetime.core.circle import TURN
 from tissuetime.core.curves import harmonic_design, least_squares
 from tissuetime.core.errors import require
 from tissuetime.ordering.network import Loss, adam, autoencoder_loss, cosine_loss, cosines, phases, xavier
-from tissuetime.ordering.search import TURN
 
-WIDTHS = (1024, 512, 64, 32)  # between the first layer, whose width follows the features, and the last two neurons
-BATCH, MOST_STEPS, MOST_RANK = 16, 1000, 128
-EARLY_EPOCHS, LAST_EPOCHS, TUNING_EPOCHS, RETRAINING_EPOCHS = 7, 20, 20, 200
-_RATE, _LAST_RATE, _TUNING_RATE, _CURVE_RATE = 1e-2, 3e-2, 1e-3, 1e-2
+
+@dataclass(frozen=True)
+class ProtectSettings:
+    # As published
+    widths: tuple[int, ...] = (1024, 512, 64, 32)  # between the first layer, which follows the features, and the last
+    batch: int = 16
+    early_epochs: int = 7
+    last_epochs: int = 20
+    tuning_epochs: int = 20
+    retraining_epochs: int = 200
+
+    # Ours
+    most_steps: int = 1000  # of retraining; batches grow instead, which keeps large cohorts quick
+    most_rank: int = 128  # principal axes of the input; a cycle lies well within so many
+    rate: float = 1e-2  # Adam's, for pre-training
+    last_rate: float = 3e-2  # the two-neuron layer has the furthest to move
+    tuning_rate: float = 1e-3  # small, so that fine-tuning does not undo pre-training
+    curve_rate: float = 1e-2
+
+
+SETTINGS = ProtectSettings()
 
 
 @dataclass(frozen=True)
@@ -46,9 +63,9 @@ def protect(values: Array, options: Options, seed: int) -> Protected:
         columns = columns[_reduced(values[:, columns], options, seed)]
     scores = standardised(values[:, columns]).astype(np.float32)
     rng, everyone = np.random.default_rng(seed), np.ones(len(scores), bool)
-    angles, curves = _train(scores, everyone, TUNING_EPOCHS, options.loss, rng)
+    angles, curves = _train(scores, everyone, SETTINGS.tuning_epochs, options.loss, rng)
     samples, features = outliers(scores - cosines(curves, angles), np.abs(curves[1]))
-    angles, curves = _train(scores[:, ~features], ~samples, RETRAINING_EPOCHS, options.loss, rng)
+    angles, curves = _train(scores[:, ~features], ~samples, SETTINGS.retraining_epochs, options.loss, rng)
     return Protected(circle.wrap(angles.astype(float), TURN), columns, samples, features, 1 / np.abs(curves[3]))
 
 
@@ -72,8 +89,8 @@ def outliers(residuals: Array, amplitudes: Array) -> tuple[Array, Array]:
 
 def _batches(count: int, epochs: int, rng: np.random.Generator) -> list[Array]:
     """Batches of 16. Past 80 samples they grow, so that the number of steps stays bounded."""
-    size = int(np.clip(np.ceil(count * RETRAINING_EPOCHS / MOST_STEPS), BATCH, 256))
-    per_epoch = min(-(-count // size), MOST_STEPS // RETRAINING_EPOCHS)
+    size = int(np.clip(np.ceil(count * SETTINGS.retraining_epochs / SETTINGS.most_steps), SETTINGS.batch, 256))
+    per_epoch = min(-(-count // size), SETTINGS.most_steps // SETTINGS.retraining_epochs)
     return [rows[:size] for _ in range(epochs) for rows in np.array_split(rng.permutation(count), per_epoch)]
 
 
@@ -82,13 +99,13 @@ def _train(scores: Array, used: Array, epochs: int, loss: Loss, rng: np.random.G
     targets = scores[used]
     # A linear layer cannot carry more dimensions than the samples span. So the input is turned onto those, and
     # layers are cut to twice that width: the network can fit just what it could before.
-    axes = principal_components(targets.T, MOST_RANK)[0]
+    axes = principal_components(targets.T, SETTINGS.most_rank)[0]
     turned = (scores @ axes).astype(np.float32)
     inputs = np.zeros((len(scores), max(2 * axes.shape[1], 64)), np.float32)
     inputs[:, : axes.shape[1]] = turned / np.sqrt((turned**2).sum(axis=1).mean() / inputs.shape[1])
     inputs = inputs @ np.linalg.qr(rng.standard_normal((inputs.shape[1],) * 2))[0].astype(np.float32)
     first = 2 ** int(np.log2(scores.shape[1]))
-    widths = [min(width, first, inputs.shape[1]) for width in (first, *WIDTHS)]
+    widths = [min(width, first, inputs.shape[1]) for width in (first, *SETTINGS.widths)]
     layers = _pretrained(training := inputs[used], [*widths, 2], rng)
 
     mesor, cosine, sine = least_squares(harmonic_design(phases(layers, training), TURN), targets).coefficients
@@ -99,7 +116,7 @@ def _train(scores: Array, used: Array, epochs: int, loss: Loss, rng: np.random.G
     parameters = layers + curves
     adam(
         parameters,
-        [_TUNING_RATE] * len(layers) + [_CURVE_RATE] * len(curves),
+        [SETTINGS.tuning_rate] * len(layers) + [SETTINGS.curve_rate] * len(curves),
         lambda rows: cosine_loss(parameters, training[rows], targets[rows], loss),
         _batches(len(targets), epochs, rng),
     )
@@ -116,10 +133,10 @@ def _pretrained(inputs: Array, widths: list[int], rng: np.random.Generator) -> l
 
 def _autoencoder(inputs: Array, width: int, last: bool, rng: np.random.Generator) -> list[Array]:
     parameters = xavier(inputs.shape[1], width, rng) + xavier(width, inputs.shape[1], rng)
-    batches = _batches(len(inputs), LAST_EPOCHS if last else EARLY_EPOCHS, rng)
+    batches = _batches(len(inputs), SETTINGS.last_epochs if last else SETTINGS.early_epochs, rng)
     adam(
         parameters,
-        [_LAST_RATE if last else _RATE] * 4,
+        [SETTINGS.last_rate if last else SETTINGS.rate] * 4,
         lambda rows: autoencoder_loss(parameters, inputs[rows], last),
         batches,
     )

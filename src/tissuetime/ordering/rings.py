@@ -3,20 +3,21 @@
 from itertools import combinations
 
 import numpy as np
+from scipy import special
 
 from tissuetime.core.arrays import Array, principal_components
-from tissuetime.ordering.prepare import POOL, Prepared
+from tissuetime.ordering.prepare import Prepared
+from tissuetime.ordering.settings import SETTINGS
 
 _NOISE_SHARES = np.array([0.005, 0.01, 0.02, 0.04, 0.08, 0.15, 0.3, 0.6])[:, None, None]
-_SAME_PLANE = 0.93
 
 
 def leading_components(data: Prepared) -> list[Array]:
-    """Three views, since no one scaling shows every study's cycle: the top 300 features, all, and z-scores."""
+    """Three views, since no one scaling shows every study's cycle: the top features, all, and z-scores."""
     samples = len(data.centred)
     count = int(np.clip(samples // 3, 2, 6))
-    views = [(data.centred[:, :300], count), (data.scores(POOL), int(np.clip(samples // 5, count, 8)))]
-    if data.centred.shape[1] > 600:
+    views = [(data.centred[:, : SETTINGS.narrow_pool], count), (data.scores(), int(np.clip(samples // 5, count, 8)))]
+    if data.centred.shape[1] > 2 * SETTINGS.narrow_pool:
         views.append((data.centred, count))
     found = [principal_components(view, most)[0] for view, most in views]
     return [(components * np.sqrt(samples)).astype(np.float32) for components in found if components.shape[1] >= 2]
@@ -46,22 +47,24 @@ def ring_planes(components: Array) -> list[Array]:
     stack, samples, count = components.shape
     starts = np.eye(count, dtype=np.float32)[list(combinations(range(count), 2))]
     planes, across = np.broadcast_to(starts, (stack, *starts.shape)), components.transpose(0, 2, 1)
-    for _ in range(25):
+    for _ in range(SETTINGS.ring_rounds):
         points = (planes.reshape(stack, -1, count) @ across).reshape(stack, -1, 2, samples)
         directions = points / np.sqrt(points[:, :, :1] ** 2 + points[:, :, 1:] ** 2 + 1e-12)
         planes = orthonormal((directions.reshape(stack, -1, samples) @ components).reshape(planes.shape))
     flat = planes.reshape(stack, -1, count)
     overlap = ((flat @ flat.transpose(0, 2, 1)) ** 2).reshape(stack, len(starts), 2, -1, 2).sum(axis=(2, 4)) / 2
-    distinct = ~np.tril(overlap > _SAME_PLANE, -1).any(axis=2)
+    distinct = ~np.tril(overlap > SETTINGS.same_plane, -1).any(axis=2)
     return [found[keep] for found, keep in zip(points, distinct, strict=True)]
 
 
 def ring_evidence(points: Array) -> Array:
-    """Per sample, the log likelihood of a noisy ring over that of a normal cloud, for whitened (planes, 2, samples)."""
+    """Per sample, the log likelihood of a noisy ring over that of a normal cloud, at the noise that fits best.
+
+    The distance from the centre of a noisy ring has a Rice distribution. `points` are whitened, (planes, 2, samples).
+    """
     radius = np.sqrt(points[:, 0] ** 2 + points[:, 1] ** 2)
-    ring = np.sqrt(2 * (1 - _NOISE_SHARES))
-    reach = radius * ring / _NOISE_SHARES
-    log_bessel = np.log((1 + 0.24273 * reach**2) / (1 + 0.43023 * reach**2) * (1 + np.exp(-2 * reach)) / 2)
-    log_bessel -= np.log1p(reach**2 / 4) / 4  # log(I0(x) exp(-x)) to within 0.006, and far faster than i0e
-    gain = log_bessel - np.log(_NOISE_SHARES) - (radius - ring) ** 2 / (2 * _NOISE_SHARES) + radius**2 / 2
-    return np.asarray(gain.mean(axis=-1).max(axis=0))
+    ring_radius = np.sqrt(2 * (1 - _NOISE_SHARES))
+    log_bessel = np.log(special.i0e(radius * ring_radius / _NOISE_SHARES))
+    log_ring = log_bessel - np.log(_NOISE_SHARES) - (radius - ring_radius) ** 2 / (2 * _NOISE_SHARES)
+    log_cloud = -(radius**2) / 2
+    return np.asarray((log_ring - log_cloud).mean(axis=-1).max(axis=0))

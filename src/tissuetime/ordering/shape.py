@@ -4,9 +4,10 @@ import numpy as np
 
 from tissuetime.core import circle
 from tissuetime.core.arrays import Array, standardised
+from tissuetime.core.circle import TURN
 from tissuetime.core.curves import harmonic_design, least_squares
 from tissuetime.ordering.rings import orthonormal, ring_evidence
-from tissuetime.ordering.search import TURN, time_tellers
+from tissuetime.ordering.search import goodness_of_fit, select_features
 
 
 def largest_step(values: Array, angles: Array) -> float:
@@ -39,12 +40,12 @@ def rival_shares(scores: Array, angles: Array) -> tuple[float, float]:
     def best(fits: Array) -> Array:
         return np.asarray(np.sort(fits, axis=-1)[..., -count:].mean(axis=-1))
 
-    fits = time_tellers(scores, np.array([angles, 2 * angles]))[1].reshape(2, -1)
+    fits = select_features(scores, np.array([angles, 2 * angles])).fits.reshape(2, -1)
     count = max(int(np.count_nonzero(fits[0])) // 2, 1)
     cuts = np.sort(circle.wrap(angles, TURN))[:: max(1, len(angles) // 50)]
     ramps = standardised(circle.wrap(angles[:, None] - cuts + 1e-9, TURN)) / np.sqrt(len(angles))
     own, twice = best(fits) + 1e-12
-    return float(twice / own), float(best(-np.log(1 - 0.99 * np.minimum((ramps.T @ scores) ** 2, 1))).max() / own)
+    return float(twice / own), float(best(goodness_of_fit((ramps.T @ scores) ** 2)).max() / own)
 
 
 def hollowness(values: Array, angles: Array) -> float:

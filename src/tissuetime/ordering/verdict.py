@@ -6,20 +6,15 @@ import numpy as np
 
 from tissuetime.core import circle
 from tissuetime.core.arrays import Array
+from tissuetime.core.circle import TURN
 from tissuetime.core.errors import InputError
-from tissuetime.ordering import markers as marker_genes
 from tissuetime.ordering import nulls, shape
 from tissuetime.ordering.cycle import Cycle, disagreement, find
 from tissuetime.ordering.markers import Markers
 from tissuetime.ordering.prepare import Prepared
 from tissuetime.ordering.rings import orthonormal, ring_evidence, widest_view
-from tissuetime.ordering.search import TURN, search
-
-AGREEMENT = 1 / 12  # of a turn: two orderings this close are one
-_LARGEST_STEP = 0.47  # four batches at the corners of a square give 0.5, and six time points 0.25
-_RIVAL_TURNS, _RIVAL_RAMP = 0.4, 0.7
-_LEAST_HOLLOW = 0.35  # a filled square reaches about 0.2
-_MOST_TESTED = 200  # samples; more would only make the tests see trivial departures from normality
+from tissuetime.ordering.search import search
+from tissuetime.ordering.settings import SETTINGS
 
 _MORE_SAMPLES = (
     "More samples, spread round the whole cycle, would help; so would known markers (--markers) or gene symbols."
@@ -53,9 +48,9 @@ def judge(data: Prepared, residuals: Array, markers: Markers | None, seed: int, 
         return Judged(cycle, verdict, False)
     marker_p = markers.pattern_p(residuals)
     marked = find("markers", data, markers, residuals)
-    if marked is None or not (markers.trusted or marker_p <= marker_genes.LARGEST_P):
+    if marked is None or not (markers.trusted or marker_p <= SETTINGS.marker_pattern_p):
         return Judged(cycle, verdict, False)
-    if not (verdict.supported and disagreement(cycle.angles, marked.angles) < AGREEMENT):
+    if not (verdict.supported and disagreement(cycle.angles, marked.angles) < SETTINGS.agreement):
         cycle, verdict = marked, _on_markers(data, marked, markers, residuals, seed)
     turn = circle.align(cycle.angles, circle.to_time(markers.points(residuals), TURN), TURN)
     verdict = replace(verdict, evidence=verdict.evidence | {"marker_pattern_p": marker_p})
@@ -75,20 +70,24 @@ def _shape_of(cycle: Cycle) -> Verdict:
     )
     evidence = {"largest_step": step, "two_turn_share": twice, "ramp_share": ramp, "hollowness": hollow}
     for failed, reason, advice in (
-        (len(some) < 8, "so few samples can be put near a ring by chance", _MORE_SAMPLES),
+        (len(some) < SETTINGS.fewest_supported, "so few samples can be put near a ring by chance", _MORE_SAMPLES),
         (
-            hollow < _LEAST_HOLLOW,
+            hollow < SETTINGS.least_hollow,
             "the samples fill a cloud, as correlated noise does, and do not lie on a ring",
             f"{_ADJUST} {_MORE_SAMPLES}",
         ),
         (
-            step > _LARGEST_STEP,
+            step > SETTINGS.largest_step,
             "the samples fall into separate clusters, as batches do, or leave part of the loop empty",
             f"{_ADJUST} A design with fewer than six time points cannot be told from batches.",
         ),
-        (ramp > _RIVAL_RAMP, "features follow a trend from one end to the other about as well as a cycle", _ADJUST),
         (
-            twice > _RIVAL_TURNS,
+            ramp > SETTINGS.rival_ramp,
+            "features follow a trend from one end to the other about as well as a cycle",
+            _ADJUST,
+        ),
+        (
+            twice > SETTINGS.rival_turns,
             "other directions fit about as well as the ring, as they do in noise or among batches",
             f"{_ADJUST} {_MORE_SAMPLES}",
         ),
@@ -110,10 +109,15 @@ def _with_p(verdict: Verdict, p: float, largest: float, reason: str) -> Verdict:
 def _on_sinusoids(data: Prepared, cycle: Cycle, seed: int, jobs: int | None) -> Verdict:
     if not (verdict := _shape_of(cycle)).supported:
         return verdict
-    tested = data.rows(_spaced(len(cycle.angles), _MOST_TESTED))
+    tested = data.rows(_spaced(len(cycle.angles), SETTINGS.most_tested))
     found = search(tested)
     p = 1.0 if found is None else nulls.rotation_p(tested, found, seed, jobs)
-    return _with_p(verdict, p, 0.02, "features peaking all round a ring follow it better than in randomly rotated data")
+    return _with_p(
+        verdict,
+        p,
+        SETTINGS.largest_p,
+        "features peaking all round a ring follow it better than in randomly rotated data",
+    )
 
 
 def _on_ring(data: Prepared, cycle: Cycle, seed: int) -> Verdict:
@@ -125,13 +129,17 @@ def _on_ring(data: Prepared, cycle: Cycle, seed: int) -> Verdict:
     sizes = np.linalg.norm(removed, axis=1, keepdims=True)
     if (
         not verdict.supported
-        or max(shape.dependence(part, cycle.angles) for part in (removed, sizes - sizes.mean())) > 0.3
+        or max(shape.dependence(part, cycle.angles) for part in (removed, sizes - sizes.mean()))
+        > SETTINGS.most_dependence
     ):
         return Verdict(False, "")
-    some = _spaced(len(cycle.angles), _MOST_TESTED)
+    some = _spaced(len(cycle.angles), SETTINGS.most_tested)
     p = nulls.ring_p(data.design[some], widest_view(data).shape[1], cycle.merit, seed)
     return _with_p(
-        verdict, p, 0.01, "behind stronger factors, the samples lie nearer a ring than correlated noise does"
+        verdict,
+        p,
+        SETTINGS.largest_hidden_p,
+        "behind stronger factors, the samples lie nearer a ring than correlated noise does",
     )
 
 
@@ -140,13 +148,16 @@ def _on_markers(data: Prepared, cycle: Cycle, markers: Markers, residuals: Array
     count = len(cycle.angles)
     some = _spaced(count, 1000)
     hollow = float(ring_evidence(orthonormal(markers.points(residuals).T)[None] * np.sqrt(count))[0])
-    p = nulls.ring_p(data.design[_spaced(count, _MOST_TESTED)], 2, hollow, seed)
+    p = nulls.ring_p(data.design[_spaced(count, SETTINGS.most_tested)], 2, hollow, seed)
     step = shape.largest_step(markers.scores(residuals)[some], cycle.angles[some])
     evidence = {"hollowness": hollow, "largest_step": step, "p": p}
-    if p > 0.05 or hollow < 0.1:
+    if p > SETTINGS.marker_ring_p or hollow < SETTINGS.marker_least_hollow:
         reason = "on the markers the samples fill a cloud, not a ring, so noise is about as large as any rhythm"
         return Verdict(False, reason, f"{_ADJUST} Known times for these samples would settle it.", evidence)
-    if step > 0.8 or circle.largest_gap(cycle.angles, TURN) > 0.3 * TURN:
+    if (
+        step > SETTINGS.marker_largest_step
+        or circle.largest_gap(cycle.angles, TURN) > SETTINGS.marker_largest_gap * TURN
+    ):
         return Verdict(
             False,
             "on the markers the samples fall into a few clusters, or leave much of the loop empty",

@@ -3,16 +3,23 @@
 import numpy as np
 import pandas as pd
 
-from tissuetime.core.arrays import Array, codes, observed_mean, ratio
+from tissuetime.core.arrays import Array, codes, observed_mean, observed_sd, principal_components, ratio
 from tissuetime.core.curves import least_squares, spline_design
 from tissuetime.core.statistics import f_test, false_discovery_rate, groups_p, rank_correlation
+from tissuetime.refinement.refine import Outcome
 
 CALLS = ("early", "on_time", "late")
 
 
-def calls(shift: Array, limit: float) -> Array:
-    """`early` is tissue that is less far on than was reported."""
-    return np.select([shift < -limit, shift > limit, np.abs(shift) <= limit], ["early", "late", "on_time"], "")
+def with_calls(outcome: Outcome, reported: Array, limit: float) -> pd.DataFrame:
+    """The estimates with their shifts and calls. `early` is tissue that is less far on than was reported."""
+    shift = outcome.table["time"].to_numpy() - reported
+    call = np.select([shift < -limit, shift > limit, np.abs(shift) <= limit], ["early", "late", "on_time"], "")
+    return outcome.table.assign(reported=reported, shift=shift, call=call if outcome.model.refiner.informative else "")
+
+
+def count_calls(estimates: pd.DataFrame) -> dict[str, int]:
+    return {call: int((estimates["call"] == call).sum()) for call in CALLS}
 
 
 def _frequency_p(call: Array, labels: Array, seed: int) -> float:
@@ -97,3 +104,13 @@ def profiles(values: Array, time: Array) -> pd.DataFrame:
         }
     )
     return table.mask(pd.Series(np.isnan(p)), axis=0).assign(p=p, q=false_discovery_rate(p))
+
+
+def leading_components(values: Array) -> tuple[Array, Array] | None:
+    """The first two principal components of the most variable genes: scores (samples, 2) and shares of variance."""
+    variable = np.argsort(-np.nan_to_num(observed_sd(values)))[:5000]
+    centred = np.nan_to_num(values[:, variable] - observed_mean(values[:, variable]))
+    components, sizes = principal_components(centred, 2)
+    if len(sizes) < 2 or len(variable) < 10:
+        return None
+    return components * sizes, sizes**2 / (centred**2).sum()

@@ -4,6 +4,8 @@ import numpy as np
 
 from tissuetime.core.arrays import Array, group_means, standardised
 from tissuetime.core.curves import least_squares
+from tissuetime.refinement.course import Course
+from tissuetime.refinement.settings import SETTINGS
 
 
 def batch_offsets(scores: Array, reported: Array, batches: Array) -> Array:
@@ -24,3 +26,22 @@ def batch_offsets(scores: Array, reported: Array, batches: Array) -> Array:
     priors = np.geomspace(1e-5, 10, 50)[:, None, None]
     prior = priors[(along**2 / (doubt + priors) + np.log(doubt + priors)).sum(axis=(1, 2)).argmin(), 0, 0]
     return np.asarray((along * prior / (prior + doubt)) @ axes.T)
+
+
+def distinct_platforms(offsets: Array, course: Course) -> Array:
+    """The mean offsets of sets of batches that lie far apart in ways that time cannot account for; else just zero.
+
+    Shapes: (batches, genes) in, (platforms, genes) out.
+    """
+    precision = np.linalg.inv(course.covariance + np.atleast_2d(np.cov(course.curves.T)))
+    platforms: list[list[Array]] = []
+    for offset in offsets:
+        for members in platforms:
+            if (offset - members[0]) @ precision @ (offset - members[0]) < SETTINGS.platform_distance:
+                members.append(offset)
+                break
+        else:
+            platforms.append([offset])
+    if len(platforms) < 2:
+        return np.zeros((1, offsets.shape[1]))
+    return np.array([np.mean(members, axis=0) for members in platforms])

@@ -11,10 +11,7 @@ import numpy as np
 from tissuetime.core.arrays import Array, missing_patterns
 from tissuetime.core.curves import spline_design
 from tissuetime.core.posterior import normalise
-
-POINTS, PIECES, ROUNDS = 60, 7, 20
-TAIL_DOF = 10.0
-_STIFFNESS = 0.3
+from tissuetime.refinement.settings import SETTINGS
 
 
 class Course(msgspec.Struct, frozen=True):
@@ -22,27 +19,32 @@ class Course(msgspec.Struct, frozen=True):
     log_prior: Array
     curves: Array  # grid x genes, as z-scores
     covariance: Array
+    tail_dof: float = SETTINGS.tail_dof
 
     def __post_init__(self) -> None:
         if self.curves.shape != (len(self.grid), len(self.covariance)) or self.log_prior.shape != self.grid.shape:
             raise ValueError("the course's arrays do not agree in shape")
+        if not 0 < self.tail_dof < 1e6:
+            raise ValueError("the course's tails are out of range")
         np.linalg.cholesky(self.covariance)
 
     def distances(self, scores: Array) -> tuple[Array, Array]:
         """Squared Mahalanobis distances, samples x grid, on the genes present; and half of each log determinant."""
-        squares, spreads = np.zeros((len(scores), len(self.grid))), np.zeros(len(scores))
+        squares, half_log_determinants = np.zeros((len(scores), len(self.grid))), np.zeros(len(scores))
         for rows, present in missing_patterns(scores):
             if present.any():
                 whiten = np.linalg.inv(np.linalg.cholesky(self.covariance[np.ix_(present, present)])).T
                 samples, curves = scores[rows][:, present] @ whiten, self.curves[:, present] @ whiten
                 squares[rows] = (samples**2).sum(axis=1)[:, None] - 2 * samples @ curves.T + (curves**2).sum(axis=1)
-                spreads[rows] = -np.log(np.diag(whiten)).sum()
-        return np.maximum(squares, 0), spreads
+                half_log_determinants[rows] = -np.log(np.diag(whiten)).sum()
+        return np.maximum(squares, 0), half_log_determinants
 
     def log_joint(self, scores: Array) -> tuple[Array, Array]:
         """The log of prior times the genes' likelihood, and the distances behind it."""
-        (squares, spreads), count = self.distances(scores), (~np.isnan(scores)).sum(axis=1, keepdims=True)
-        return self.log_prior - (TAIL_DOF + count) / 2 * np.log1p(squares / TAIL_DOF) - spreads[:, None], squares
+        (squares, half_log_determinants), count = self.distances(scores), (~np.isnan(scores)).sum(axis=1, keepdims=True)
+        return self.log_prior - (self.tail_dof + count) / 2 * np.log1p(squares / self.tail_dof) - half_log_determinants[
+            :, None
+        ], squares
 
     def completed(self, scores: Array, posterior: Array) -> tuple[Array, Array]:
         """The scores with each missing well's expected value, and the summed covariance that those leave out."""
@@ -62,21 +64,21 @@ class Course(msgspec.Struct, frozen=True):
 def fit_course(scores: Array, reported: Array, noise: float) -> tuple[Course, float]:
     """Expectation-maximisation for a given noise of the reported times. Returns the log likelihood too."""
     count, genes = scores.shape
-    margin = 0.25 * reported.std()
-    grid = np.linspace(reported.min() - margin, reported.max() + margin, POINTS)
+    margin = SETTINGS.margin * reported.std()
+    grid = np.linspace(reported.min() - margin, reported.max() + margin, SETTINGS.grid_points)
     step, noise = grid[1] - grid[0], max(noise, (grid[1] - grid[0]) / 2)
-    basis = spline_design(grid, grid[0], grid[-1], PIECES)
-    bending = np.diff(np.eye(basis.shape[1]), 2, axis=0)
+    basis = spline_design(grid, grid[0], grid[-1], SETTINGS.spline_pieces)
+    second_differences = np.diff(np.eye(basis.shape[1]), 2, axis=0)
     log_prior = -0.5 * (grid - reported.mean()) ** 2 / max(reported.var() - noise**2, 0.1 * reported.var())
     log_prior -= normalise(log_prior)[1]
     log_reported = -0.5 * ((reported[:, None] - grid) / noise) ** 2 - np.log(noise / step)
     posterior = weights = normalise(log_prior + log_reported)[0]
     filled, unseen = np.nan_to_num(scores), np.diag(np.isnan(scores).sum(axis=0) / 2)
     shrinkage = genes**2 / (genes**2 + 20 * count)
-    for _ in range(ROUNDS):
+    for _ in range(SETTINGS.rounds):
         mass, sums = weights.sum(axis=0), weights.T @ filled
         gram = (basis.T * mass) @ basis
-        inverse = np.linalg.inv(gram + _STIFFNESS * bending.T @ bending)
+        inverse = np.linalg.inv(gram + SETTINGS.stiffness * second_differences.T @ second_differences)
         curves = basis @ (inverse @ (basis.T @ sums))
         scatter = (
             (filled.T * weights.sum(axis=1)) @ filled - sums.T @ curves - curves.T @ sums + (curves.T * mass) @ curves
@@ -86,7 +88,11 @@ def fit_course(scores: Array, reported: Array, noise: float) -> tuple[Course, fl
         course = Course(grid, log_prior, curves, (covariance + covariance.T) / 2)
         log_joint, squares = course.log_joint(scores)
         posterior, evidence = normalise(log_joint + log_reported)
-        weights = posterior * (TAIL_DOF + (~np.isnan(scores)).sum(axis=1, keepdims=True)) / (TAIL_DOF + squares)
+        weights = (
+            posterior
+            * (SETTINGS.tail_dof + (~np.isnan(scores)).sum(axis=1, keepdims=True))
+            / (SETTINGS.tail_dof + squares)
+        )
         if unseen.any():
             filled, unseen = course.completed(scores, posterior)
     return course, float(evidence.sum())

@@ -7,9 +7,24 @@ import numpy as np
 
 from tissuetime.core.arrays import Array, chunks, group_means, observed_sd, ratio
 
-FIRST_WINDOW, WINDOW_STEP, LAST_WINDOW, SMOOTHING = 80, 10, 20, 21
-PAPER_SAMPLES, PAPER_DAYS, PAPER_TOLERANCE = 257, 7, 2.0
-FEWEST_SAMPLES, MOST_SAMPLES, MOST_ITERATIONS = 24, 5000, 30
+FEWEST_SAMPLES, MOST_SAMPLES = 24, 5000
+
+
+@dataclass(frozen=True)
+class EndoTimeSettings:
+    # As published, for the paper's cohort; other cohorts scale them
+    first_window: int = 80
+    window_step: int = 10
+    last_window: int = 20
+    smoothing: int = 21
+    paper_samples: int = 257
+    paper_days: int = 7
+    paper_tolerance: float = 2.0
+
+    most_iterations: int = 30  # ours: the authors' package has no limit, and may never settle
+
+
+SETTINGS = EndoTimeSettings()
 
 
 class Windows(msgspec.Struct, frozen=True):
@@ -120,17 +135,20 @@ def _left_out_peaks(ordered: Array, size: int, each_gene: bool = False) -> Array
 
 def window_sizes(count: int) -> list[int]:
     """80, 70 ... 20 as in the paper, shrunk in proportion for cohorts smaller than its own."""
-    share = min(1, count / PAPER_SAMPLES)
-    return [max(6, 2 * round(size * share / 2)) for size in range(FIRST_WINDOW, LAST_WINDOW - 1, -WINDOW_STEP)]
+    share = min(1, count / SETTINGS.paper_samples)
+    return [
+        max(6, 2 * round(size * share / 2))
+        for size in range(SETTINGS.first_window, SETTINGS.last_window - 1, -SETTINGS.window_step)
+    ]
 
 
 def break_point(scores: Array) -> float:
     """The score at the bend of the best two-segment line through the sorted scores."""
     ordered, places = np.sort(scores), np.linspace(0, 1, len(scores))
-    bends = places[2:-2][:: max(1, len(scores) // 300)]
-    designs = np.stack(np.broadcast_arrays(1.0, places, np.maximum(places - bends[:, None], 0)), axis=-1)
+    breaks = places[2:-2][:: max(1, len(scores) // 300)]
+    designs = np.stack(np.broadcast_arrays(1.0, places, np.maximum(places - breaks[:, None], 0)), axis=-1)
     explained = (np.linalg.qr(designs)[0].transpose(0, 2, 1) @ ordered) ** 2
-    return float(np.interp(bends[explained.sum(axis=1).argmax()], places, ordered))
+    return float(np.interp(breaks[explained.sum(axis=1).argmax()], places, ordered))
 
 
 def endotime(values: Array, reported: Array, batches: Array, seed: int) -> EndoTimed:
@@ -148,8 +166,8 @@ def endotime(values: Array, reported: Array, batches: Array, seed: int) -> EndoT
     order, even, times = np.argsort(jittered), np.linspace(reported.min(), reported.max(), count), np.empty(count)
     times[order] = np.polyval(np.polyfit(np.arange(count), jittered[order], 1), np.arange(count))
     sizes, converged, iterations = window_sizes(count), False, 0
-    tolerance = PAPER_TOLERANCE * span / PAPER_DAYS * max(1, np.sqrt(count / PAPER_SAMPLES))
-    while not converged and iterations < MOST_ITERATIONS:
+    tolerance = SETTINGS.paper_tolerance * span / SETTINGS.paper_days * max(1, np.sqrt(count / SETTINGS.paper_samples))
+    while not converged and iterations < SETTINGS.most_iterations:
         size = sizes[min(iterations, len(sizes) - 1)]
         # The authors' package breaks ties by file order. Here chance does, until the windows have stopped shrinking.
         ties = rng.random(count) if iterations < 2 * len(sizes) else np.arange(count)
@@ -157,7 +175,7 @@ def endotime(values: Array, reported: Array, batches: Array, seed: int) -> EndoT
         converged, iterations = bool(np.linalg.norm(times[order] - even) <= tolerance), iterations + 1
         times[order] = even
 
-    smoothing = min(SMOOTHING, 2 * (count // 12) + 1)
+    smoothing = min(SETTINGS.smoothing, 2 * (count // 12) + 1)
     days = _triangular(np.pad(np.sort(jittered), smoothing // 2, "reflect", reflect_type="odd"), smoothing)
     time, asynchrony = np.empty(count), np.empty(count)
     time[order], asynchrony[order] = days, _spread(even[_left_out_peaks(scaled[order], sizes[0], each_gene=True)])

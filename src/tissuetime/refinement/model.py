@@ -1,10 +1,14 @@
 """A model of time on a line, as it stands in a model file."""
 
 import msgspec
+import numpy as np
 
+from tissuetime.core.arrays import Array
 from tissuetime.core.card import Card
+from tissuetime.core.scale import Scale
 from tissuetime.refinement.default import Refiner
 from tissuetime.refinement.endotime import Profiles
+from tissuetime.refinement.methods import METHODS, RefinementMethod
 
 
 class Timeline(msgspec.Struct, frozen=True, tag_field="kind", tag="timeline"):
@@ -12,11 +16,15 @@ class Timeline(msgspec.Struct, frozen=True, tag_field="kind", tag="timeline"):
     features: list[str]
     refiner: Refiner  # for EndoTime it supplies the intervals
     profiles: Profiles | None = None
-    scale: str = "log"  # of the training values, and so what new values are taken to be unless stated
+    scale: Scale = Scale()  # of the training values
     reference_gene: str | None = None
     card: Card = Card()
 
     def __post_init__(self) -> None:
+        if self.method not in METHODS:
+            raise ValueError(f"there is no method '{self.method[:40]}'")
+        if (self.profiles is None) != (self.record.fit is None):
+            raise ValueError("the model's parts do not suit its method")
         counts = {
             len(self.features),
             len(self.refiner.means),
@@ -24,6 +32,10 @@ class Timeline(msgspec.Struct, frozen=True, tag_field="kind", tag="timeline"):
         }
         if len(counts) > 1 or (self.refiner.sds <= 0).any():
             raise ValueError("the model's parts do not agree")
+
+    @property
+    def record(self) -> RefinementMethod:
+        return METHODS[self.method]
 
     @property
     def period(self) -> None:
@@ -40,6 +52,24 @@ class Timeline(msgspec.Struct, frozen=True, tag_field="kind", tag="timeline"):
     @property
     def needs(self) -> str:
         return (
-            f"one sample on the {self.scale} scale, with at least {self.fewest_features} of its genes; or a cohort "
-            "from another platform"
+            f"one sample on the {self.scale.name} scale, with at least {self.fewest_features} of its genes; or a "
+            "cohort from another platform"
         )
+
+    # What preparation asks of a model
+
+    @property
+    def levels(self) -> Array:
+        return self.refiner.means
+
+    @property
+    def scatter(self) -> float:
+        return float(np.median(self.refiner.sds))
+
+    @property
+    def uses_level(self) -> bool:
+        return True
+
+    @property
+    def tied_to_assay(self) -> bool:
+        return True

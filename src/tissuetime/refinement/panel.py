@@ -6,9 +6,12 @@ import numpy as np
 import pandas as pd
 
 from tissuetime.core.arrays import Array
+from tissuetime.core.errors import require
 from tissuetime.core.parallel import parallel_map
 from tissuetime.core.statistics import rank_correlation, rank_sum_p
 from tissuetime.refinement.refine import Cohort, Options, refine
+
+MOST_TO_REDUCE = 40
 
 
 def _times_without(cohort: Cohort, options: Options, gene: int | None) -> Array:
@@ -31,6 +34,7 @@ def order_test(gene: Array, reported: Array, refined: Array) -> tuple[float, flo
 
 
 def leave_one_gene_out(cohort: Cohort, options: Options, jobs: int | None) -> pd.DataFrame:
+    require(len(cohort.features) >= 3, "--validate leaves out one gene at a time, so it needs at least three.")
     genes = range(len(cohort.features))
     times = parallel_map(partial(_times_without, cohort, options), genes, jobs, "Leaving out each gene")
     rows = [
@@ -42,6 +46,11 @@ def leave_one_gene_out(cohort: Cohort, options: Options, jobs: int | None) -> pd
 
 def reduce_panel(cohort: Cohort, options: Options, size: int, jobs: int | None) -> tuple[Cohort, pd.DataFrame]:
     """Drop, again and again, the gene without which the samples' order changes least."""
+    require(
+        size < len(cohort.features) <= MOST_TO_REDUCE,
+        f"--reduce-to must be less than the panel's {len(cohort.features)} genes, of which there may be "
+        f"{MOST_TO_REDUCE} at most.",
+    )
     full = current = _times_without(cohort, options, None)
     steps = []
     while len(cohort.features) > size:

@@ -6,14 +6,16 @@ import numpy as np
 import pandas as pd
 
 from tissuetime.core.arrays import Array, canonical_order, chunks, observed_mean, observed_sd, ratio, varies
+from tissuetime.core.dataset import Dataset
 from tissuetime.core.errors import listing, require
-from tissuetime.core.flags import join_flags
+from tissuetime.core.intervals import estimate_table, normal_half_width
 from tissuetime.core.parallel import one_blas_thread
-from tissuetime.core.statistics import normal_reach
 from tissuetime.refinement import default, endotime
+from tissuetime.refinement.methods import DEFAULT, RefinementMethod
 from tissuetime.refinement.model import Timeline
 
-FEWEST_SAMPLES, MOST_FEATURES, FEWEST_TO_MAP = 15, 200, 10
+MOST_FEATURES, FEWEST_TO_MAP = 200, 10
+_FAR = 5  # log2 units: more than labs differ by on one assay
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ class Cohort:
 
 @dataclass(frozen=True)
 class Options:
-    method: str = "default"
+    method: RefinementMethod = DEFAULT
     noise: float | None = None
     refit: bool = False  # fit again without the asynchronous samples
     level: float = 0.9
@@ -40,9 +42,21 @@ class Options:
 class Outcome:
     model: Timeline
     table: pd.DataFrame
-    corrected: Array  # the values less their batch offsets
+    corrected: Array  # the values as the method's curves see them: for the default, less their batch offsets
     iterations: int | None = None
     converged: bool = True
+
+    @property
+    def facts(self) -> dict[str, object]:
+        refiner, profiles = self.model.refiner, self.model.profiles
+        return {
+            "reported_noise_sd": refiner.noise,
+            "genes_informative": refiner.informative,
+            "noise_unclear": refiner.doubt > 0.03,
+            "iterations": self.iterations,
+            "converged": self.converged,
+            "asynchrony_limit": profiles.threshold if profiles else refiner.asynchrony_limit,
+        }
 
 
 def refine(cohort: Cohort, options: Options) -> Outcome:
@@ -50,7 +64,7 @@ def refine(cohort: Cohort, options: Options) -> Outcome:
     rows = canonical_order(np.c_[cohort.values, cohort.reported])
     ordered = Cohort(cohort.values[rows], cohort.features, cohort.reported[rows], cohort.batches[rows])
     measured = (~np.isnan(ordered.values)).mean(axis=1)
-    usable = ~np.isnan(ordered.reported) & (measured == 1 if options.method == "endotime" else measured >= 0.5)
+    usable = ~np.isnan(ordered.reported) & (measured >= options.method.least_measured)
     with one_blas_thread():
         outcome = _fit(ordered, options, usable)
         if options.refit:
@@ -71,8 +85,9 @@ def _fit(cohort: Cohort, options: Options, learn_from: Array, first_used: Array 
         "no_reported_time": np.isnan(cohort.reported),
         "uninformative_genes": np.full(len(learn_from), not refiner.informative),
     }
-    if options.method == "default":
-        model = Timeline("default", cohort.features, refiner)
+    method = options.method
+    if method.fit is None:
+        model = Timeline(method.name, cohort.features, refiner)
         table = _table(
             cohort.values,
             refined,
@@ -82,7 +97,7 @@ def _fit(cohort: Cohort, options: Options, learn_from: Array, first_used: Array 
             raised | {"asynchronous": refined.asynchronous | set_aside},
         )
         return Outcome(model, table, corrected)
-    fitted = endotime.endotime(
+    fitted = method.fit(
         cohort.values[learn_from], cohort.reported[learn_from], cohort.batches[learn_from], options.seed
     )
     time, asynchrony = np.empty((2, len(learn_from)))
@@ -92,27 +107,24 @@ def _fit(cohort: Cohort, options: Options, learn_from: Array, first_used: Array 
     raised["not_converged"] = np.full(len(time), not fitted.converged)
     table = _table(cohort.values, refined, time, asynchrony, options.level, raised)
     return Outcome(
-        Timeline("endotime", cohort.features, refiner, fitted.profiles),
+        Timeline(method.name, cohort.features, refiner, fitted.profiles),
         table,
-        corrected,
+        cohort.values,
         fitted.iterations,
         fitted.converged,
     )
 
 
 def _check(cohort: Cohort, options: Options, learn_from: Array) -> None:
-    count, published = int(learn_from.sum()), options.method == "endotime"
-    fewest, genes = (endotime.FEWEST_SAMPLES, "every gene") if published else (FEWEST_SAMPLES, "half the genes")
+    count, method = int(learn_from.sum()), options.method
+    genes = "every gene" if method.least_measured == 1 else "half the genes"
     require(
-        count >= fewest,
-        f"This method needs {fewest} samples with a reported time and {genes}, and there are {count}. For fewer, use "
-        "predict with a saved model.",
+        count >= method.fewest_samples,
+        f"This method needs {method.fewest_samples} samples with a reported time and {genes}, and there are {count}. "
+        "For fewer, use predict with a saved model.",
     )
-    require(
-        not published or count <= endotime.MOST_SAMPLES,
-        f"EndoTime takes at most {endotime.MOST_SAMPLES:,} samples. Use the default method.",
-    )
-    require(not published or len(cohort.features) >= 2, "EndoTime needs at least two genes.")
+    require(count <= method.most_samples, f"This method takes at most {method.most_samples:,} samples.")
+    require(len(cohort.features) >= method.fewest_genes, f"This method needs at least {method.fewest_genes} genes.")
     require(
         len(np.unique(cohort.reported[learn_from])) >= 3,
         "The reported times must take at least three values, or the genes' course cannot be learnt.",
@@ -128,27 +140,27 @@ def _table(
     values: Array, refined: default.Refined, time: Array, asynchrony: Array, level: float, raised: dict[str, Array]
 ) -> pd.DataFrame:
     """The interval is the default's, stretched where needed to hold a published method's estimate."""
-    half, absent = normal_reach(level) * refined.sd, np.isnan(values)
+    half, absent = normal_half_width(refined.sd, level), np.isnan(values)
     raised = {
         "too_few_features": absent.all(axis=1) | np.isnan(time),
         "missing_features": absent.any(axis=1) & ~absent.all(axis=1) & ~np.isnan(time),
     } | raised
     lower, upper = np.minimum(refined.time - half, time), np.maximum(refined.time + half, time)
-    return pd.DataFrame(
-        {"time": time, "lower": lower, "upper": upper, "flags": join_flags(len(time), raised), "asynchrony": asynchrony}
-    )
+    return estimate_table(time, lower, upper, raised, asynchrony=asynchrony)
 
 
-def predict(model: Timeline, values: Array, level: float = 0.9, mapped: bool = False) -> pd.DataFrame:
+def predict(model: Timeline, values: Array, level: float, mapped: Array) -> pd.DataFrame:
+    """`mapped` marks the samples that have been through `mapped_onto`."""
     return pd.concat(
-        [_predict_part(model, values[part], level, mapped) for part in chunks(len(values), 10_000)], ignore_index=True
+        [_predict_part(model, values[part], level, mapped[part]) for part in chunks(len(values), 10_000)],
+        ignore_index=True,
     )
 
 
-def _predict_part(model: Timeline, values: Array, level: float, mapped: bool) -> pd.DataFrame:
+def _predict_part(model: Timeline, values: Array, level: float, mapped: Array) -> pd.DataFrame:
     refined, grid = default.predict(model.refiner, values), model.refiner.course.grid
-    if mapped:  # the cohort's own mean time is unknown, and may be as far off as any one training sample
-        refined = replace(refined, sd=np.hypot(refined.sd, np.ptp(grid) / 6))
+    # A mapped cohort's own mean time is unknown, and may be as far off as any one training sample.
+    refined = replace(refined, sd=np.hypot(refined.sd, mapped * np.ptp(grid) / 6))
     time, asynchrony, asynchronous = refined.time, refined.asynchrony, refined.asynchronous
     if model.profiles is not None:
         time, asynchrony = endotime.predict(model.profiles, values)
@@ -162,7 +174,7 @@ def _predict_part(model: Timeline, values: Array, level: float, mapped: bool) ->
         "at_range_edge": edge,
         "uninformative_genes": np.full(len(time), not model.refiner.informative),
     }
-    return _table(values, refined, time, asynchrony, level, raised | {"mapped_by_cohort": np.full(len(time), mapped)})
+    return _table(values, refined, time, asynchrony, level, raised | {"mapped_by_cohort": mapped})
 
 
 def mapped_onto(model: Timeline, values: Array) -> Array:
@@ -179,14 +191,26 @@ def mapped_onto(model: Timeline, values: Array) -> Array:
     )
 
 
-def sign_is_reversed(model: Timeline, values: Array) -> bool:
-    """Whether most samples lie far nearer the model's levels once negated, in all or in their pattern across genes."""
-    means, noise = model.refiner.means, float(np.median(model.refiner.sds))
-    as_given, negated = (np.sqrt(observed_mean((sign * values - means) ** 2, 1)) for sign in (1, -1))
-    patterned = means.std() > noise and len(means) >= 4
-    if patterned:
-        as_given, negated = (observed_sd(sign * values - means, 1) for sign in (1, -1))
-    return bool(np.mean((negated < 0.6 * as_given) & (as_given > 2 * noise)) > 0.5)
+def on_models_platform(model: Timeline, data: Dataset, mapped: Array) -> tuple[Array, Array]:
+    """The values, with those of another platform mapped onto the model's; and which those were.
+
+    `mapped` marks the samples that are known to need it. Logs far from a qPCR model's level need it too, and anything
+    else that far off is a mistake.
+    """
+    scale = data.scale or model.scale
+    gap = abs(float(observed_mean(observed_mean(data.values[~mapped]) - model.refiner.means)))
+    if gap > max(_FAR, 3 * model.refiner.sds.mean()):
+        require(
+            model.scale.is_cycles and not scale.is_cycles,
+            f"{data.source}: read as {scale.name}, the values lie {gap:.0f} log2 units from the model's. For raw Ct "
+            "values set --scale ct; for a cohort from another platform, set --scale and --calibrate cohort.",
+        )
+        mapped = np.ones(len(mapped), bool)
+    if not mapped.any():
+        return data.values, mapped
+    values = data.values.copy()
+    values[mapped] = mapped_onto(model, values[mapped])
+    return values, mapped
 
 
 def gene_likelihoods(model: Timeline, values: Array) -> tuple[Array, Array]:

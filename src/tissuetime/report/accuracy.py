@@ -77,12 +77,23 @@ def accuracy_section(
 
 
 def evaluation_page(
-    tables: dict[str, pd.DataFrame], period: float | None, chance: float | None, alignment: str
+    tables: dict[str, pd.DataFrame],
+    period: float | None,
+    chance: float | None,
+    alignment: circle.Alignment | None,
+    from_ordering: bool,
 ) -> Page:
     scored, accuracy = tables["errors"], tables["accuracy"]
     mean = accuracy["value"].iloc[0]
     headline = f"Mean error {mean:.2f}{' h' if period else ''} over {counted(len(scored), 'sample')}"
-    findings = [accuracy_sentence(accuracy, period), *filter(None, [alignment])]
+    findings = [accuracy_sentence(accuracy, period)]
+    if alignment:
+        reversal = "reversed and " if alignment.direction < 0 else ""
+        findings.append(f"The estimates were first {reversal}turned by {alignment.shift:.2f} h to fit best.")
+    elif from_ordering:
+        findings.append(
+            "These times come from an ordering, whose origin and direction may be arbitrary. If so, add --align."
+        )
     if chance is not None:
         headline += f"; chance is {chance:.2f} h"
         findings.append("Chance is the better of random phases and one constant answer, for these very samples.")

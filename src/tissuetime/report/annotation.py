@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from tissuetime.report import citations
+from tissuetime.core import citations
 from tissuetime.report.drawing import BLUE, GREY, ORANGE, short
 from tissuetime.report.page import Page, Plot, Section, counted
 
@@ -71,73 +71,69 @@ def _hub_network(figure: Figure, nodes: pd.DataFrame, edges: pd.DataFrame, drugg
     axes.set_axis_off()
 
 
+def _enrichment_part(table: pd.DataFrame) -> tuple[list[str], list[Section]]:
+    findings = [
+        f"The strongest is {row.set} ({row.found} genes where {row.expected:.1f} were expected, q = {row.q:.2g})."
+        for row in table.head(1).itertuples()
+    ]
+    findings.append(
+        "The background is the features that were tested, not the genome. Genes that vary together make such tests "
+        "optimistic."
+    )
+    plots = []
+    for number, (name, part) in enumerate(table.groupby("collection"), 1):
+        caption = f"The top sets of {name}. The line marks q = 0.05."
+        plots.append(Plot(f"enrichment_{number}", caption, partial(_bars, table=part.head(10)), (4.6, 4.2)))
+    return findings, [Section("Enrichment", plots=plots, table=table.head(2000))]
+
+
+def _hubs_part(nodes: pd.DataFrame, edges: pd.DataFrame, drugs: pd.DataFrame | None) -> tuple[list[str], list[Section]]:
+    hubs = nodes[nodes["hub"]]
+    findings = [f"The best-connected features are {', '.join(hubs['gene'].head(5)) or 'none'}."]
+    caption = "Hubs, sized by degree, with their other neighbours inside."
+    drugged, drug_sections = set(), []
+    if drugs is not None:
+        caption += " Orange hubs have a known drug."
+        drugged = set(drugs["feature"])
+        approved = drugs["drug"][drugs["status"].str.startswith("approved")].nunique()
+        findings.append(
+            f"{counted(drugs['drug'].nunique(), 'drug')} ({approved} approved) target {len(drugged)} of the hubs. That "
+            "is a lead, not evidence of benefit."
+        )
+        text = "" if len(drugs) else "The table lists none."
+        drug_sections.append(Section("Drugs that target the hubs", text, table=drugs, in_terminal=True))
+    draw = partial(_hub_network, nodes=nodes, edges=edges, drugged=drugged)
+    plots = [Plot("hub_network", caption, draw, (4.6, 4.6))] if len(hubs) else []
+    return findings, [Section("Hubs", "network.graphml opens in Cytoscape.", plots, hubs), *drug_sections]
+
+
 def annotation_page(
     tables: dict[str, pd.DataFrame], edges: pd.DataFrame | None, facts: dict[str, Any], power: float
 ) -> Page:
     subject = counted(facts["listed"], f"{facts['list']} feature")
-    headline, findings, sections, methods = f"Nothing to annotate: there are {subject}", [], [], ""
-    if "enrichment" in tables:
-        table = tables["enrichment"]
-        headline = f"{counted(int((table['q'] < 0.05).sum()), 'gene set')} enriched among the {subject}"
-        findings += [
-            f"The strongest is {row.set} ({row.found} genes where {row.expected:.1f} were expected, q = {row.q:.2g})."
-            for row in table.head(1).itertuples()
-        ]
-        findings.append(
-            "The background is the features that were tested, not the genome. Genes that vary together make such "
-            "tests optimistic."
-        )
-        plots = [
-            Plot(
-                f"enrichment_{number}",
-                f"The top sets of {name}. The line marks q = 0.05.",
-                partial(_bars, table=part.head(10)),
-                (4.6, 4.2),
-            )
-            for number, (name, part) in enumerate(table.groupby("collection"), 1)
-        ]
-        sections.append(Section("Enrichment", plots=plots, table=table.head(2000)))
-        methods += (
+    headlines, parts, methods, cited = [], [], [], []
+    if (enriched := tables.get("enrichment")) is not None:
+        headlines.append(f"{counted(int((enriched['q'] < 0.05).sum()), 'gene set')} enriched among the {subject}")
+        parts.append(_enrichment_part(enriched))
+        methods.append(
             "Over-representation was tested by the hypergeometric test against the tested genes, in sets of 5 to 500 "
-            "of them, with Benjamini-Hochberg adjustment within each collection. "
+            "of them, with Benjamini-Hochberg adjustment within each collection."
         )
+        cited.append(citations.FDR)
     if edges is not None:
-        nodes = tables["hubs"]
-        hubs, drugs = nodes[nodes["hub"]], tables.get("drugs")
-        if "enrichment" not in tables:
-            headline = f"{counted(len(hubs), 'hub')} among the {subject}"
-        findings.append(f"The best-connected features are {', '.join(hubs['gene'].head(5)) or 'none'}.")
-        draw = partial(
-            _hub_network, nodes=nodes, edges=edges, drugged=set() if drugs is None else set(drugs["feature"])
-        )
-        caption = "Hubs, sized by degree, with their other neighbours inside." + " Orange hubs have a known drug." * (
-            drugs is not None
-        )
-        sections.append(
-            Section(
-                "Hubs",
-                "network.graphml opens in Cytoscape.",
-                [Plot("hub_network", caption, draw, (4.6, 4.6))] * bool(len(hubs)),
-                hubs,
-            )
-        )
-        methods += (
+        headlines.append(f"{counted(int(tables['hubs']['hub'].sum()), 'hub')} among the {subject}")
+        parts.append(_hubs_part(tables["hubs"], edges, tables.get("drugs")))
+        methods.append(
             f"An unsigned co-expression network was built as in WGCNA with power {power:g}; pairs with a topological "
             f"overlap of at least {facts['edge_threshold']:.3g} were joined, and hubs ranked by degree."
         )
-        if drugs is not None:
-            approved = drugs["drug"][drugs["status"].str.startswith("approved")].nunique()
-            findings.append(
-                f"{counted(drugs['drug'].nunique(), 'drug')} ({approved} approved) target "
-                f"{drugs['feature'].nunique()} of the hubs. That is a lead, not evidence of benefit."
-            )
-            sections.append(
-                Section(
-                    "Drugs that target the hubs",
-                    "" if len(drugs) else "The table lists none.",
-                    table=drugs,
-                    in_terminal=True,
-                )
-            )
-    cited = [citations.FDR] * ("enrichment" in tables) + [citations.WGCNA] * (edges is not None)
-    return Page("annotation", headline, findings, sections, methods, cited, "plain" if tables else "caution")
+        cited.append(citations.WGCNA)
+    return Page(
+        "annotation",
+        headlines[0] if headlines else f"Nothing to annotate: there are {subject}",
+        [finding for findings, _ in parts for finding in findings],
+        [section for _, sections in parts for section in sections],
+        " ".join(methods),
+        cited,
+        "plain" if tables else "caution",
+    )

@@ -1,7 +1,7 @@
 """What a result says: the same words serve the terminal and the report."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
@@ -41,6 +41,17 @@ class Page:
     citations: Sequence[str] = ()
     tone: Literal["plain", "caution"] = "plain"
 
+    def reworded(self, reword: Callable[[str], str]) -> "Page":
+        sections = [
+            replace(
+                section,
+                text=reword(section.text),
+                plots=[replace(plot, caption=reword(plot.caption)) for plot in section.plots],
+            )
+            for section in self.sections
+        ]
+        return replace(self, findings=[reword(finding) for finding in self.findings], sections=sections)
+
 
 def flagged_section(estimates: pd.DataFrame) -> Section:
     counts = count_flags(estimates["flags"])
@@ -53,6 +64,19 @@ def flagged_section(estimates: pd.DataFrame) -> Section:
 
 def samples_section(estimates: pd.DataFrame) -> Section:
     return Section("Samples", "The full table is in estimates.csv.", table=estimates, in_terminal=len(estimates) <= 12)
+
+
+def card_lines(card: Mapping[str, Any]) -> list[tuple[str, str]]:
+    """A model's card as labelled lines, without the empty ones."""
+    lines = [
+        ("Time zero", card["time_zero"]),
+        (f"Genes ({len(card['genes'])})", " ".join(card["genes"])),
+        ("Needs", card["needs"]),
+        ("Data", card["training_data"]),
+        ("Credit", card["credit"]),
+        *(("Limit", limit) for limit in card["limits"]),
+    ]
+    return [(label, text) for label, text in lines if text]
 
 
 def counted(number: int, noun: str) -> str:

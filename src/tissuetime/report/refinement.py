@@ -1,8 +1,8 @@
-"""The pages of refine, and of predict with a model of time on a line."""
+"""The page of refine, and its model's card."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -11,9 +11,10 @@ import numpy as np
 import pandas as pd
 
 from tissuetime.core.arrays import Array
+from tissuetime.core.card import Card
 from tissuetime.core.flags import count_flags
-from tissuetime.report import accuracy, citations
-from tissuetime.report.clocks import shared_prediction_sections
+from tissuetime.core.method import Method
+from tissuetime.core.statistics import rank_correlation
 from tissuetime.report.drawing import (
     BLUE,
     COLOURS,
@@ -33,17 +34,16 @@ if TYPE_CHECKING:
 
 Likelihoods = Callable[[Array], tuple[Array, Array]]
 _MOST_PLOTTED, _MOST_CURVES = 8, 1_500_000
-_METHODS = {
-    "default": (
-        "Times were estimated by ridge regression of reported time on the marker genes, leaving each sample out of "
-        "its own prediction, and blended with the reported time by precision. The noise of the reports was estimated "
-        "with a hidden-time model unless stated. Asynchrony is the Mahalanobis distance from the genes' curves, "
-        "relative to the median."
+_EXTRA_TABLES = {
+    "validation": (
+        "Each gene left out",
+        "Do times refined without a gene sort it better than the reported times do? A one-sided rank-sum test.",
     ),
-    "endotime": (
-        "Times were estimated with EndoTime (Lipecki et al. 2022). Asynchrony is the SD of the single genes' "
-        "likeliest times. Intervals come from tissuetime's default method, stretched to hold EndoTime's estimate."
+    "reduction": (
+        "Panel reduction",
+        "The gene dropped at each step, and the rank correlation of the times that remain.",
     ),
+    "associations": ("Groups and covariates", "q corrects for all the tests in this table."),
 }
 
 
@@ -53,7 +53,6 @@ class Shown:
 
     genes: pd.DataFrame
     variance_shares: Array | None = None
-    correlations: Sequence[float] = ()
 
 
 def _profiles(figure: Figure, values: pd.DataFrame, time: Array, odd: Array, label: str) -> None:
@@ -88,18 +87,7 @@ def _components(figure: Figure, table: pd.DataFrame, shares: Array) -> None:
     axes.set(xlabel=f"Component 1 ({shares[0]:.0%})", ylabel=f"Component 2 ({shares[1]:.0%})")
 
 
-def _intervals(figure: Figure, estimates: pd.DataFrame) -> None:
-    axes, table = figure.subplots(), estimates.dropna(subset="time")
-    table = table.iloc[:: -(-len(table) // 300) or 1].sort_values("time")
-    colours = np.where(table["flags"].str.contains("unlike_training"), ORANGE, BLUE)
-    axes.hlines(np.arange(len(table)), table["lower"], table["upper"], colors=colours.tolist(), alpha=0.35)
-    dots(axes, table["time"], np.arange(len(table)), c=colours, alpha=1)
-    names = [short(name, 14) for name in table["sample"]] if len(table) <= 20 else []
-    axes.set_yticks(range(len(names)), names)
-    axes.set_xlabel("Estimated time")
-
-
-def _curves_section(estimates: pd.DataFrame, values: pd.DataFrame, likelihoods: Likelihoods) -> Section:
+def curves_section(estimates: pd.DataFrame, values: pd.DataFrame, likelihoods: Likelihoods) -> Section:
     genes = min(values.shape[1], 16)
     most = _MOST_CURVES // (60 * genes)
 
@@ -134,184 +122,131 @@ def _curves_section(estimates: pd.DataFrame, values: pd.DataFrame, likelihoods: 
     )
 
 
-def refinement_page(
-    tables: dict[str, pd.DataFrame],
-    facts: dict[str, Any],
-    values: pd.DataFrame,
-    likelihoods: Likelihoods,
-    shown: Shown,
-    method: str,
-    limit: float,
-) -> Page:
-    estimates, calls = tables["estimates"], facts["calls"]
-    odd = estimates["flags"].str.contains("asynchronous").to_numpy(bool)
-    headline = (
-        f"Refined {counted(int(estimates['time'].notna().sum()), 'time')}; they moved by "
-        f"{estimates['shift'].abs().mean():.2f} on average"
+def timeline_card(method: Method, column: str, source: str, reported: Array) -> Card:
+    return Card(
+        title=f"A {method.name} model of '{column}'.",
+        time_zero=f"zero in the training column '{column}'",
+        training_data=(
+            f"Trained on {np.count_nonzero(~np.isnan(reported)):,} samples in {source}, reported from "
+            f"{np.nanmin(reported):g} to {np.nanmax(reported):g}."
+        ),
+        limits=["It cannot place a sample outside that range."],
     )
+
+
+def _answer(estimates: pd.DataFrame, facts: dict[str, Any], limit: float) -> tuple[str, list[str]]:
+    """The headline and the findings."""
+    if not facts["genes_informative"]:
+        return "The genes do not follow the reported times, so they cannot refine them", [
+            "No sample is called early, on time or late. Check that the sheet's rows belong to these samples, and "
+            "that these are the right genes."
+        ]
+    calls, reach = facts["calls"], (estimates["upper"] - estimates["lower"]).median() / 2
+    refined, moved = counted(int(estimates["time"].notna().sum()), "time"), estimates["shift"].abs().mean()
+    disagreeing = counted(count_flags(estimates["flags"]).get("asynchronous", 0), "sample")
     findings = [
         f"Earlier than reported by more than {limit:g}: {calls['early']}. Later: {calls['late']}. On time: "
         f"{calls['on_time']}. Times are in the units that were reported.",
         f"The reported times {'were stated' if facts['noise_stated'] else 'are estimated'} to have a noise SD of "
-        f"{facts['reported_noise_sd']:.2f}. "
-        f"A refined time is typically good to within {(estimates['upper'] - estimates['lower']).median() / 2:.2f} "
+        f"{facts['reported_noise_sd']:.2f}. A refined time is typically good to within {reach:.2f} "
         f"({facts['level']:.0%} interval).",
-        f"The genes disagree in {counted(int(odd.sum()), 'sample')}, flagged asynchronous.",
+        f"The genes disagree in {disagreeing}, flagged asynchronous.",
     ]
     if facts["noise_unclear"]:
         findings.append(
             "These genes say little about how noisy the reports are, so that estimate is rough. If you know it, set "
             "--noise."
         )
-    if not facts["genes_informative"]:
-        headline = "The genes do not follow the reported times, so they cannot refine them"
-        findings = [
-            "No sample is called early, on time or late. Check that the sheet's rows belong to these samples, and "
-            "that these are the right genes."
-        ]
-    if facts["iterations"]:
-        findings.append(
-            f"EndoTime {'converged in' if facts['converged'] else 'had not converged when stopped after'} "
-            f"{facts['iterations']} iterations."
-        )
+    return f"Refined {refined}; they moved by {moved:.2f} on average", findings
 
-    reported, time = estimates["reported"].to_numpy(), estimates["time"].to_numpy()
+
+def _spread_out(reported: Array) -> Array:
+    """Reported times moved a little, so that samples of one day do not hide each other."""
     step = np.median(np.diff(np.unique(reported[~np.isnan(reported)])))
-    spread_out = reported + np.random.default_rng(0).uniform(-0.3, 0.3, len(reported)) * step
-    first, size = values.iloc[:, :_MOST_PLOTTED], panels_size(min(values.shape[1], _MOST_PLOTTED))
+    return np.asarray(reported + np.random.default_rng(0).uniform(-0.3, 0.3, len(reported)) * step)
+
+
+def _profile_plot(
+    name: str, caption: str, values: pd.DataFrame, time: Array, label: str, estimates: pd.DataFrame
+) -> Plot:
+    odd = estimates["flags"].str.contains("asynchronous").to_numpy(bool)
+    return Plot(
+        name, caption, partial(_profiles, values=values, time=time, odd=odd, label=label), panels_size(values.shape[1])
+    )
+
+
+def _panel_sections(
+    estimates: pd.DataFrame, values: pd.DataFrame, limit: float, asynchrony_limit: float
+) -> list[Section]:
+    reported, first = _spread_out(estimates["reported"].to_numpy()), values.iloc[:, :_MOST_PLOTTED]
     overview = [
         Plot(
             "reported_against_refined",
             "Refined against reported time; reported times are spread a little so that samples show. The band is on "
             "time.",
-            partial(_against_reported, estimates=estimates, spread_out=spread_out, limit=limit),
+            partial(_against_reported, estimates=estimates, spread_out=reported, limit=limit),
         ),
         Plot(
             "asynchrony",
             "Samples by how far their genes disagree. Those above the line are flagged.",
-            partial(_ranking, asynchrony=estimates["asynchrony"].to_numpy(), limit=facts["asynchrony_limit"]),
+            partial(_ranking, asynchrony=estimates["asynchrony"].to_numpy(), limit=asynchrony_limit),
         ),
     ]
-    profiles = [
-        Plot(
-            f"profiles_{label.lower()}",
-            f"The panel by {label.lower()} time; asynchronous samples are orange.",
-            partial(_profiles, values=first, time=along, odd=odd, label=f"{label} time"),
-            size,
+    profiles = []
+    for kind, time in (("reported", reported), ("refined", estimates["time"].to_numpy())):
+        caption = f"The panel by {kind} time; asynchronous samples are orange."
+        profiles.append(_profile_plot(f"profiles_{kind}", caption, first, time, f"{kind.title()} time", estimates))
+    warning = "These genes made the refined times, so tighter profiles do not prove that the times are truer."
+    return [Section("Reported and refined", plots=overview), Section("Gene profiles", warning, profiles)]
+
+
+def _other_genes_section(tables: dict[str, pd.DataFrame], shown: Shown) -> Section:
+    estimates = tables["estimates"]
+    time = estimates["time"].to_numpy()
+    plots = [_profile_plot("other_genes", "Other genes by refined time.", shown.genes, time, "Refined time", estimates)]
+    if shown.variance_shares is not None:
+        table = tables["components"]
+        first, second = (rank_correlation(table[name].to_numpy(), table["time"].to_numpy()) for name in ("pc1", "pc2"))
+        caption = (
+            f"Principal components of the other genes. Their rank correlations with refined time are {first:.2f} and "
+            f"{second:.2f}."
         )
-        for label, along in (("Reported", spread_out), ("Refined", time))
+        plots.append(Plot("components", caption, partial(_components, table=table, shares=shown.variance_shares)))
+    text = "A gene may follow these times through anything that it shares with the panel, not only time."
+    return Section("Other genes", text, plots, tables.get("profiles"))
+
+
+def refinement_page(
+    tables: dict[str, pd.DataFrame],
+    facts: dict[str, Any],
+    values: pd.DataFrame,
+    likelihoods: Likelihoods,
+    shown: Shown,
+    method: Method,
+    limit: float,
+) -> Page:
+    estimates = tables["estimates"]
+    headline, findings = _answer(estimates, facts, limit)
+    if facts["iterations"]:
+        ending = "converged in" if facts["converged"] else "had not converged when stopped after"
+        findings.append(f"The method {ending} {facts['iterations']} iterations.")
+    sections = _panel_sections(estimates, values, limit, facts["asynchrony_limit"])
+    sections.append(curves_section(estimates, values, likelihoods))
+    sections += [
+        Section(title, text, table=tables[name], in_terminal=True)
+        for name, (title, text) in _EXTRA_TABLES.items()
+        if name in tables
     ]
-    sections = [
-        Section("Reported and refined", plots=overview),
-        Section(
-            "Gene profiles",
-            "These genes made the refined times, so tighter profiles do not prove that the times are truer.",
-            profiles,
-        ),
-        _curves_section(estimates, values, likelihoods),
-    ]
-    for name, title, text in (
-        (
-            "validation",
-            "Each gene left out",
-            "Do times refined without a gene sort it better than the reported times do? A one-sided rank-sum test.",
-        ),
-        (
-            "reduction",
-            "Panel reduction",
-            "The gene dropped at each step, and the rank correlation of the times that remain.",
-        ),
-        ("associations", "Groups and covariates", "q corrects for all the tests in this table."),
-    ):
-        if name in tables:
-            sections.append(Section(title, text, table=tables[name], in_terminal=True))
     if shown.genes.shape[1]:
-        plots = [
-            Plot(
-                "other_genes",
-                "Other genes by refined time.",
-                partial(_profiles, values=shown.genes, time=time, odd=odd, label="Refined time"),
-                panels_size(shown.genes.shape[1]),
-            )
-        ]
-        if shown.variance_shares is not None:
-            caption = (
-                "Principal components of the other genes. Their rank correlations with refined time are {:.2f} and "
-                "{:.2f}."
-            ).format(*shown.correlations)
-            plots.append(
-                Plot(
-                    "components",
-                    caption,
-                    partial(_components, table=tables["components"], shares=shown.variance_shares),
-                )
-            )
-        sections.append(
-            Section(
-                "Other genes",
-                "A gene may follow these times through anything that it shares with the panel, not only time.",
-                plots,
-                tables.get("profiles"),
-            )
-        )
+        sections.append(_other_genes_section(tables, shown))
     sections += [flagged_section(estimates), samples_section(estimates)]
+    sound = facts["converged"] and facts["genes_informative"]
     return Page(
         "refined times",
         headline,
         findings,
         sections,
-        _METHODS[method],
-        [citations.ENDOTIME] * (method == "endotime"),
-        "plain" if facts["converged"] and facts["genes_informative"] else "caution",
-    )
-
-
-def line_prediction_page(
-    tables: dict[str, pd.DataFrame],
-    about: dict[str, Any],
-    level: float,
-    remarks: list[str],
-    values: pd.DataFrame,
-    likelihoods: Likelihoods,
-) -> Page:
-    estimates = tables["estimates"]
-    timed, unlike = estimates.dropna(subset="time"), count_flags(estimates["flags"]).get("unlike_training", 0)
-    headline = (
-        f"Timed {len(timed):,} of {counted(len(estimates), 'sample')}" if len(timed) else "No sample could be timed"
-    )
-    if len(timed) == len(estimates) == 1:
-        headline = "{} is at {:.1f}, likely between {:.1f} and {:.1f}".format(
-            short(timed["sample"].iloc[0], 40), *timed[["time", "lower", "upper"]].iloc[0]
-        )
-    findings = [
-        f"{about['title']} Time zero is {about['time_zero']}. Each interval is meant to hold the true time for "
-        f"{level:.0%} of samples.",
-        *remarks,
-    ]
-    if unlike:
-        findings.append(
-            f"{counted(unlike, 'sample')} unlike the model's training data, with wider intervals. Another lab's "
-            "primers or reference gene can cause that."
-        )
-    plot = Plot(
-        "intervals",
-        "Each sample's time and interval; orange ones are unlike the training data.",
-        partial(_intervals, estimates=estimates),
-    )
-    sections = [Section("Estimated times", plots=[plot]), flagged_section(estimates)]
-    if len(timed):
-        sections.append(_curves_section(estimates, values, likelihoods))
-    if "accuracy" in tables:
-        findings.append("Against the given times: " + accuracy.accuracy_sentence(tables["accuracy"], None, level))
-        sections.append(accuracy.accuracy_section(estimates.dropna(subset="true_time"), tables["accuracy"], None))
-    methods = "A saved model timed each sample from its genes alone. To make the model: " + _METHODS[about["method"]]
-    cited = [citations.ENDOTIME] * (about["method"] == "endotime")
-    return Page(
-        "sample times",
-        headline,
-        findings,
-        sections + shared_prediction_sections(tables, about),
-        methods,
-        cited,
-        "caution" if 2 * unlike > len(timed) or not len(timed) else "plain",
+        method.description,
+        method.citations,
+        "plain" if sound else "caution",
     )

@@ -2,28 +2,30 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from tissuetime.core import circle
+from tissuetime.core import circle, citations
 from tissuetime.core.arrays import Array
-from tissuetime.report import citations
-from tissuetime.report.drawing import COLOURS, GREY, dial, feature_curves, feature_names, heat_map, panels_size, short
+from tissuetime.core.method import Method
+from tissuetime.report.drawing import (
+    COLOURS,
+    GREY,
+    dial,
+    feature_curves,
+    feature_names,
+    heat_map,
+    panels_size,
+    short,
+)
 from tissuetime.report.page import Page, Plot, Section, counted
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-_METHODS = {
-    "cosinor": "A cosine was fitted to each feature's log2 values by least squares, and tested by an F test.",
-    "jtk": (
-        "Each feature was tested with JTK_CYCLE (Hughes et al. 2010); amplitudes and peak times are those of a "
-        "fitted cosine."
-    ),
-}
 
 
 def _roses(figure: Figure, peaks: dict[str, Array], period: float) -> None:
@@ -60,19 +62,33 @@ def overlap_diagram(figure: Figure, table: pd.DataFrame) -> None:
     key.spines[:].set_visible(False)
 
 
-def rhythms_page(
-    tables: dict[str, pd.DataFrame], facts: dict[str, Any], values: Array, shown: list[int], method: str, caveat: str
-) -> Page:
-    table, samples, period = tables["rhythms"], tables["tested_samples"], facts["period"]
-    tested, times = int(table["p"].notna().sum()), samples["time"].to_numpy()
-    groups = samples["group"].to_numpy(str) if "groups" in facts else None
-    headline = (
-        f"{facts['rhythmic']:,} of {counted(tested, 'tested feature')} have a {period:g} h rhythm"
-        if tested
-        else "No feature could be tested for a rhythm"
-    )
-    findings = [*filter(None, [caveat]), *facts["warnings"]]
-    if tested:
+@dataclass(frozen=True)
+class _Measurements:
+    """What the features' plots are drawn from."""
+
+    values: Array
+    names: pd.Series
+    times: Array
+    period: float
+    groups: Array | None
+
+    def curves(self, name: str, caption: str, places: list[int]) -> list[Plot]:
+        if not places:
+            return []
+        frame = pd.DataFrame(self.values[:, places], columns=self.names.iloc[places])
+        draw = partial(feature_curves, values=frame, times=self.times, period=self.period, groups=self.groups)
+        return [Plot(name, caption, draw, panels_size(len(places)))]
+
+    def heat_map(self, places: pd.Index) -> Plot:
+        draw = partial(
+            heat_map, values=self.values[:, places], times=self.times, period=self.period, groups=self.groups
+        )
+        return Plot("heat_map", "The most significant features, by peak time.", draw, (4.6, 5))
+
+
+def _rhythm_findings(table: pd.DataFrame, facts: dict[str, Any]) -> list[str]:
+    findings = list(facts["warnings"])
+    if table["p"].notna().any():
         findings.append(f"A feature is called rhythmic at {facts['rule']}. Amplitudes are in log2 units.")
     if untested := table["reason"][table["p"].isna()].value_counts().to_dict():
         findings.append("Not tested: " + "; ".join(f"{count:,} ({reason})" for reason, count in untested.items()) + ".")
@@ -81,94 +97,94 @@ def rhythms_page(
             f"{(table['origin'] == 'harmonic of 24 h').sum():,} of these look like the harmonic of a 24 h rhythm, and "
             f"{(table['origin'] == '12 h').sum():,} like 12 h rhythms in their own right."
         )
+    return findings
 
-    def curves(name: str, caption: str, places: list[int]) -> list[Plot]:
-        frame = pd.DataFrame(values[:, places], columns=feature_names(table).iloc[places])
-        draw = partial(feature_curves, values=frame, times=times, period=period, groups=groups)
-        return [Plot(name, caption, draw, panels_size(len(places)))] if places else []
 
-    called, plots, sections = table[table["rhythmic"]].sort_values("p"), [], []
-    peaks = {"rhythmic": called["peak_time"].to_numpy()}
-    if groups is not None and tested:
-        changes, reference = facts["changes"], facts["groups"][0]
-        tested = sum(changes.values())
-        findings += [
+def _difference_answer(facts: dict[str, Any]) -> tuple[str, list[str]]:
+    """The headline and the findings."""
+    changes, reference = facts["changes"], facts["groups"][0]
+    differing = changes["lost"] + changes["gained"] + changes["changed"]
+    headline = (
+        f"{differing:,} of {counted(sum(changes.values()), 'tested feature')} differ in rhythm between the groups"
+    )
+    findings = [
+        f"Against {reference}: {changes['lost']:,} lost, {changes['gained']:,} gained, {changes['changed']:,} changed, "
+        f"{changes['same']:,} the same, {changes['arrhythmic']:,} arrhythmic."
+    ]
+    for name, (count, shift) in facts["peak_shifts"].items():
+        findings.append(
             f"The {count:,} features rhythmic in both {reference} and {name} peak a median of {abs(shift):.1f} h "
             f"{'earlier' if shift < 0 else 'later'} in {name}. That describes them; it is not a test."
-            for name, (count, shift) in facts["peak_shifts"].items()
-        ]
-        headline = (
-            f"{changes['lost'] + changes['gained'] + changes['changed']:,} of {counted(tested, 'tested feature')} "
-            "differ in rhythm between the groups"
         )
-        findings.insert(
-            int(bool(caveat)),
-            f"Against {reference}: {changes['lost']:,} lost, {changes['gained']:,} gained, {changes['changed']:,} "
-            f"changed, {changes['same']:,} the same, {changes['arrhythmic']:,} arrhythmic.",
-        )
-        each = tables["rhythms_by_group"]
-        peaks = {
-            name: each["peak_time"][each["rhythmic"] & (each["group"] == name)].to_numpy()
-            for name in sorted(facts["groups"])
-        }
-        ranked = tables["differences"].sort_values("p")
-        by_change = [
-            plot
-            for change in ("lost", "gained", "changed")
-            for plot in curves(
-                change, f"The clearest {change} rhythms.", ranked.index[ranked["change"] == change][:4].tolist()
-            )
-        ]
-        if len(tables["overlap"]):
-            caption = (
-                "Features called rhythmic in each combination of groups. Lists overstate differences, since a "
-                "feature can just miss one cut: trust the interaction test."
-            )
-            by_change.insert(0, Plot("overlap", caption, partial(overlap_diagram, table=tables["overlap"])))
-        sections.append(
-            Section("Differences between groups", f"Differences are each group less {reference}.", by_change, ranked)
-        )
-    if any(map(len, peaks.values())):
-        plots.append(
-            Plot(
-                "peak_times",
-                "When rhythmic features peak (h). The ring marks the tallest bar's count.",
-                partial(_roses, peaks=peaks, period=period),
-                (4.6, 4.2 if groups is None else 2.7 * -(-len(peaks) // 2)),
-            )
-        )
-    if len(called):
-        top = called.head(300).sort_values("peak_time").index
-        plots.append(
-            Plot(
-                "heat_map",
-                "The most significant features, by peak time.",
-                partial(heat_map, values=values[:, top], times=times, period=period, groups=groups),
-                (4.6, 5),
-            )
-        )
-    plots += curves("top_features", "The most significant features.", called.index[:6].tolist()) + curves(
-        "named_features", "The features named with --show.", shown
-    )
-    sections.append(Section("Rhythms", "The full table is in rhythms.csv.", plots, table.sort_values("p")))
+    return headline, findings
 
-    methods = (
-        f"{_METHODS[method]} P-values were adjusted by the Benjamini-Hochberg method, and features were called "
+
+def _differences_section(tables: dict[str, pd.DataFrame], reference: str, measured: _Measurements) -> Section:
+    ranked, plots = tables["differences"].sort_values("p"), []
+    if len(tables["overlap"]):
+        caption = (
+            "Features called rhythmic in each combination of groups. Lists overstate differences, since a feature can "
+            "just miss one cut: trust the interaction test."
+        )
+        plots.append(Plot("overlap", caption, partial(overlap_diagram, table=tables["overlap"])))
+    for change in ("lost", "gained", "changed"):
+        clearest = ranked.index[ranked["change"] == change][:4].tolist()
+        plots += measured.curves(change, f"The clearest {change} rhythms.", clearest)
+    return Section("Differences between groups", f"Differences are each group less {reference}.", plots, ranked)
+
+
+def _rhythms_section(tables: dict[str, pd.DataFrame], measured: _Measurements, shown: list[int]) -> Section:
+    table, plots = tables["rhythms"], []
+    called = table[table["rhythmic"]].sort_values("p")
+    peaks, height = {"rhythmic": called["peak_time"].to_numpy()}, 4.2
+    if (each := tables.get("rhythms_by_group")) is not None:
+        peaks = {name: part["peak_time"][part["rhythmic"]].to_numpy() for name, part in each.groupby("group")}
+        height = 2.7 * -(-len(peaks) // 2)
+    if any(map(len, peaks.values())):
+        caption = "When rhythmic features peak (h). The ring marks the tallest bar's count."
+        plots.append(Plot("peak_times", caption, partial(_roses, peaks=peaks, period=measured.period), (4.6, height)))
+    if len(called):
+        plots.append(measured.heat_map(called.head(300).sort_values("peak_time").index))
+    plots += measured.curves("top_features", "The most significant features.", called.index[:6].tolist())
+    plots += measured.curves("named_features", "The features named with --show.", shown)
+    return Section("Rhythms", "The full table is in rhythms.csv.", plots, table.sort_values("p"))
+
+
+def _methods(facts: dict[str, Any], method: Method) -> str:
+    text = (
+        f"{method.description} P-values were adjusted by the Benjamini-Hochberg method, and features were called "
         f"rhythmic at {facts['rule']}."
     )
     if "ordering_verdict" in facts and not facts["naive"]:
-        methods += " Times were inferred, and each feature was tested against times inferred without it."
-    if groups is not None:
-        methods += " Groups were compared by a Welch-James test of the group-by-time interaction."
-    headline = "Naive count, not a test: " + headline if facts.get("naive") else headline
-    cited = [citations.JTK] * (method == "jtk") + [citations.FDR]
+        text += " Times were inferred, and each feature was tested against times inferred without it."
+    if "groups" in facts:
+        text += " Groups were compared by a Welch-James test of the group-by-time interaction."
+    return text
+
+
+def rhythms_page(
+    tables: dict[str, pd.DataFrame], facts: dict[str, Any], values: Array, shown: list[int], method: Method, caveat: str
+) -> Page:
+    table, samples, period = tables["rhythms"], tables["tested_samples"], facts["period"]
+    groups = samples["group"].to_numpy(str) if "groups" in facts else None
+    measured = _Measurements(values, feature_names(table), samples["time"].to_numpy(), period, groups)
+    findings, sections = _rhythm_findings(table, facts), [_rhythms_section(tables, measured, shown)]
+    tested = int(table["p"].notna().sum())
+    if not tested:
+        headline = "No feature could be tested for a rhythm"
+    elif groups is None:
+        headline = f"{facts['rhythmic']:,} of {counted(tested, 'tested feature')} have a {period:g} h rhythm"
+    else:
+        headline, first_findings = _difference_answer(facts)
+        findings = first_findings + findings
+        sections.insert(0, _differences_section(tables, facts["groups"][0], measured))
     return Page(
         "rhythms",
-        headline,
-        findings,
+        "Naive count, not a test: " + headline if facts.get("naive") else headline,
+        [caveat, *findings] if caveat else findings,
         sections,
-        methods,
-        cited,
+        _methods(facts, method),
+        [*method.citations, citations.FDR],
         "caution" if caveat or facts["warnings"] or not tested else "plain",
     )
 

@@ -49,14 +49,6 @@ class Cosinor:
         """(peak - trough) / (peak + trough) on the linear scale, from a log2 amplitude. It needs no baseline."""
         return np.asarray(np.tanh(np.log(2) * self.amplitude))
 
-    def peak_reach(self, period: float, level: float) -> Array:
-        """Half the width of Fieller's interval for the peak; half the period where the rhythm may be absent."""
-        from scipy.special import stdtrit
-
-        dofs, where = np.unique(np.maximum(self.dof, 1), return_inverse=True)
-        sine = stdtrit(dofs, (1 + level) / 2)[where] * circle.to_angle(self.peak_se, period)
-        return np.where(sine >= 1, period / 2, np.arcsin(np.minimum(sine, 1)) * period / (2 * np.pi))
-
 
 def cosinor(
     values: Array, times: Array, period: float, covariates: Array | None = None, subjects: Array | None = None

@@ -1,12 +1,14 @@
 """The table of rhythms, by either method, on known or inferred times."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from tissuetime.core import circle
 from tissuetime.core.arrays import Array, codes, groups_of
+from tissuetime.core.intervals import peak_half_width
 from tissuetime.core.statistics import false_discovery_rate
 from tissuetime.rhythmicity.cosinor import Cosinor, cosinor
 from tissuetime.rhythmicity.design import distinct_phases
@@ -18,13 +20,22 @@ class Rule:
     q: float = 0.05
     relative_amplitude: float = 0.0
     r2: float = 0.0
+    period: float | None = None  # where the rule is for one
 
     def __str__(self) -> str:
         extra = f", relative amplitude at least {self.relative_amplitude:g} and R-squared at least {self.r2:g}"
         return f"q below {self.q:g}" + extra * bool(self.r2)
 
 
-RULES = {"fdr": Rule(), "protect": Rule(0.05, 0.1, 0.1), "protect-12h": Rule(5e-4, 0.2, 0.6)}
+RULES = {"fdr": Rule(), "protect": Rule(0.05, 0.1, 0.1), "protect-12h": Rule(5e-4, 0.2, 0.6, 12)}
+
+
+@dataclass(frozen=True)
+class Criteria:
+    rule: Rule
+    difference_q: float = 0.05
+    level: float = 0.9  # of intervals
+    periods: tuple[float, float] | None = None  # the shortest and longest to try
 
 
 @dataclass(frozen=True)
@@ -53,6 +64,10 @@ class Series:
             for places in shared
         ]
 
+    @cached_property
+    def own_cosinor(self) -> Cosinor:
+        return self.cosinor()
+
     def cosinor(self, period: float | None = None, beside: float | None = None) -> Cosinor:
         """At the series' period or another; `beside` is a second period to allow for."""
         parts, fits = self.parts(), []
@@ -68,11 +83,22 @@ class Series:
         return Cosinor(**joined | {"reason": np.where(barred, self.untestable, joined["reason"])})
 
 
-def rhythm_table(
-    series: Series, fit: Cosinor, rule: Rule, level: float, jtk_periods: tuple[float, float] | None
-) -> pd.DataFrame:
-    reach = fit.peak_reach(series.period, level)
-    table = pd.DataFrame(
+def cosinor_table(series: Series, criteria: Criteria) -> pd.DataFrame:
+    table = _with_calls(_fit_table(series, criteria.level), criteria.rule)
+    if series.period == 12:
+        table["origin"] = np.where(table["rhythmic"], _origin_of_half_day(series), "")
+    return table
+
+
+def jtk_table(series: Series, criteria: Criteria) -> pd.DataFrame:
+    periods = criteria.periods or (series.period, series.period)
+    return _with_calls(_with_jtk(_fit_table(series, criteria.level), series, periods, criteria.level), criteria.rule)
+
+
+def _fit_table(series: Series, level: float) -> pd.DataFrame:
+    fit = series.own_cosinor
+    half_width = peak_half_width(fit.peak_se, fit.dof, series.period, level)
+    return pd.DataFrame(
         {
             "mesor": fit.mesor,
             "amplitude": fit.amplitude,
@@ -82,21 +108,18 @@ def rhythm_table(
             "p": fit.p,
             "q": np.nan,
             "rhythmic": False,
-            "peak_lower": fit.peak_time - reach,
-            "peak_upper": fit.peak_time + reach,
+            "peak_lower": fit.peak_time - half_width,
+            "peak_upper": fit.peak_time + half_width,
             "n": fit.count,
             "reason": fit.reason,
         }
     )
-    if jtk_periods:
-        table = _with_jtk(table, series, jtk_periods, level)
-    table["q"] = false_discovery_rate(table["p"].to_numpy())
-    table["rhythmic"] = (
-        (table["q"] < rule.q) & (table["relative_amplitude"] >= rule.relative_amplitude) & (table["r2"] >= rule.r2)
-    )
-    if series.period == 12 and not jtk_periods:
-        table["origin"] = np.where(table["rhythmic"], _origin_of_half_day(series), "")
-    return table
+
+
+def _with_calls(table: pd.DataFrame, rule: Rule) -> pd.DataFrame:
+    q = false_discovery_rate(table["p"].to_numpy())
+    large = (table["relative_amplitude"] >= rule.relative_amplitude) & (table["r2"] >= rule.r2)
+    return table.assign(q=q, rhythmic=(q < rule.q) & large)
 
 
 def _with_jtk(table: pd.DataFrame, series: Series, periods: tuple[float, float], level: float) -> pd.DataFrame:
@@ -115,9 +138,7 @@ def _with_jtk(table: pd.DataFrame, series: Series, periods: tuple[float, float],
                 untestable=series.untestable[own],
                 period=period,
             )
-            table.loc[own] = rhythm_table(part, part.cosinor(), Rule(), level, None).set_axis(table.index[own])[
-                table.columns
-            ]
+            table.loc[own] = _fit_table(part, level).set_axis(table.index[own])
     found[:, table["reason"] != ""] = np.nan
     return table.assign(p=found[0], period=found[1], lag=found[2], tau=found[3])
 

@@ -1,70 +1,119 @@
 """AnnData, in memory or as an .h5ad file, from which only the wanted features are kept."""
 
+import math
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from tissuetime.core.arrays import chunks
+from tissuetime.core.arrays import Array, chunks
 from tissuetime.core.dataset import Dataset
 from tissuetime.core.errors import InputError, listing, require
+from tissuetime.core.scale import ScaleName
 from tissuetime.io import limits
 from tissuetime.io.layout import SYMBOL_NAMES
-from tissuetime.io.request import Request
-from tissuetime.io.table import Table
+from tissuetime.io.request import GLIMPSED_SAMPLES, Request
+from tissuetime.io.table import Table, categorical_columns
+
+_VALUES_AT_ONCE = 4_000_000
+_LOG_BASES: dict[float, ScaleName] = {2: "log", math.e: "ln", 10: "log10"}
 
 
 def read(path: Path, request: Request) -> Dataset:
     import h5py
     from anndata.io import read_elem, sparse_dataset
 
+    name = str(path)
     try:
         with h5py.File(path) as file:
-            stored = _layer(file.get("X"), file.get("layers", {}), request, str(path))
+            source = _chosen(file, file.get("raw"), request, name)
+            stored = _layer(source.get("X"), file.get("layers", {}), request, name)
             matrix = sparse_dataset(stored) if isinstance(stored, h5py.Group) else stored
-            limits.check_shape(str(path), matrix.shape[0], 1)
-            return _dataset(matrix, read_elem(file["obs"]), read_elem(file["var"]), request, str(path))
+            limits.check_shape(name, matrix.shape[0], 1)
+            log1p = read_elem(file["uns/log1p"]) if "uns/log1p" in file else None
+            return _dataset(matrix, read_elem(file["obs"]), read_elem(source["var"]), log1p, request, name)
     except (OSError, KeyError) as error:
         raise InputError(f"{path}: not a whole .h5ad file ({error}). Write it again with anndata.") from error
 
 
 def from_anndata(data: Any, request: Request) -> Dataset:
     name = "the AnnData object"
-    return _dataset(_layer(data.X, data.layers, request, name), data.obs, data.var, request, name)
+    if not hasattr(data, "obs"):  # an AnnData's .raw
+        data = data.to_adata()
+    source = _chosen(data, data.raw, request, name)
+    matrix = _layer(source.X, data.layers, request, name)
+    return _dataset(matrix, data.obs, source.var, data.uns.get("log1p"), request, name)
+
+
+def _chosen(whole: Any, raw: Any, request: Request, name: str) -> Any:
+    if not request.reading.use_raw:
+        return whole
+    require(hasattr(raw, "X") or hasattr(raw, "keys"), f"{name}: it has no raw matrix. Leave out --use-raw.")
+    return raw
 
 
 def _layer(main: Any, layers: Any, request: Request, name: str) -> Any:
-    matrix = layers.get(request.reading.table) if request.reading.table else main
-    require(matrix is not None, f"{name}: that matrix is not there. Choose a layer ({listing(layers)}) with --table.")
+    layer = request.reading.layer or request.reading.table
+    matrix = layers.get(layer) if layer else main
+    if matrix is None:
+        missing = f"no layer '{layer}'" if layer else "no X"
+        raise InputError(f"{name}: it has {missing}. Its layers, for --layer, are: {listing(layers) or 'none'}.")
     return matrix
 
 
-def _dataset(matrix: Any, obs: pd.DataFrame, var: pd.DataFrame, request: Request, name: str) -> Dataset:
+def _log_base(log1p: Mapping[str, Any] | None, name: str) -> ScaleName | None:
+    """scanpy's `log1p` leaves its base in `uns`, where None is the natural log."""
+    if not isinstance(log1p, Mapping):
+        return None
+    base = log1p.get("base") or math.e
+    require(base in _LOG_BASES, f"{name}: its logs are to base {base}. Convert them to log2.")
+    return _LOG_BASES[base]
+
+
+def _dense(block: Any) -> Array:
+    return np.asarray(block.toarray() if hasattr(block, "toarray") else block, float)
+
+
+def _values(matrix: Any, wanted: Array) -> Array:
+    """In blocks along the way that the matrix is stored, so that it is never held twice."""
+    samples, features = matrix.shape
+    values = np.empty((samples, len(wanted)))
+    if getattr(matrix, "format", "") == "csc":
+        for part in chunks(len(wanted), _VALUES_AT_ONCE // max(samples, 1)):
+            values[:, part] = _dense(matrix[:, wanted[part]])
+    else:
+        for part in chunks(samples, _VALUES_AT_ONCE // max(features, 1)):
+            values[part] = _dense(matrix[part][:, wanted])
+    return values
+
+
+def _dataset(
+    matrix: Any, obs: pd.DataFrame, var: pd.DataFrame, log1p: Mapping[str, Any] | None, request: Request, name: str
+) -> Dataset:
     about_features, about_samples = Table.from_frame(var, name), Table.from_frame(obs, name)
     features = pd.Index(var.index.astype(str))
     symbol = about_features.find(*SYMBOL_NAMES, "gene symbols", "feature name")
     symbols = None if symbol is None else about_features.text(symbol)
-    wanted = np.arange(len(features))
+    wanted, glimpse = np.arange(len(features)), None
     if request.wanted is not None:
         wanted = np.flatnonzero(request.wanted(features) | (symbols is not None and request.wanted(symbols)))
+        glimpse = _dense(matrix[:GLIMPSED_SAMPLES])
     limits.check_shape(name, len(obs), len(wanted))
-    values = np.empty((len(obs), len(wanted)))
-    if getattr(matrix, "format", "") == "csc":
-        for part in chunks(len(wanted), 4_000_000 // max(len(obs), 1)):
-            values[:, part] = matrix[:, wanted[part]].toarray()
-    else:
-        for part in chunks(len(obs), 4_000_000 // max(len(features), 1)):
-            block = matrix[part][:, wanted]
-            values[part] = block.toarray() if hasattr(block, "toarray") else block
+    first_column = len(about_samples.header) - obs.shape[1]  # after the index
     return Dataset(
-        values,
+        _values(matrix, wanted),
         pd.Index(obs.index.astype("string[pyarrow]")),
         features[wanted],
         "AnnData",
         name,
+        log_base=_log_base(log1p, name),
         layout="samples in rows",
         symbols=None if symbols is None else symbols[wanted],
-        sheet=about_samples.sheet(range(len(about_samples.header) - obs.shape[1], len(about_samples.header))),
+        sheet=about_samples.sheet(range(first_column, len(about_samples.header))),
         features_in_file=len(features),
+        glimpse=glimpse,
+        typed=True,
+        categorical=categorical_columns(obs),
     )

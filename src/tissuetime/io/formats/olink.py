@@ -27,7 +27,7 @@ def from_npx(table: Table) -> Dataset:
     controls = table.text(sample)[control_sample].unique()
     table = table.keep(~np.asarray(control_sample | control_assay))
     data = from_long(table, sample, assay, value, "Olink")
-    data = replace(data, scale="log", symbols=symbols_in_long(table, assay, "Assay"))
+    data = replace(data, declared_scale="log", symbols=symbols_in_long(table, assay, "Assay"))
     warned = table.text(sample)[table.text_of("QC_Warning", "SampleQC").str.upper().str.startswith(("WARN", "FAIL"))]
     if len(warned):
         data = data.noting(f"Olink's quality control warns of {listing(warned.unique())}; their values are kept.")

@@ -58,7 +58,7 @@ def read_spectronaut(grid: Grid) -> Dataset | None:
     ids = table.need("PG.ProteinGroups", "PG.ProteinAccessions")
     if (run := table.find("R.FileName")) is not None:  # the long report repeats a protein's quantity for each peptide
         data = from_long(table, run, ids, table.need("PG.Quantity"), "Spectronaut", average=True)
-        return replace(data, scale="linear", symbols=symbols_in_long(table, ids, "PG.Genes"))
+        return replace(data, declared_scale="linear", symbols=symbols_in_long(table, ids, "PG.Genes"))
     return _proteins(table, "Spectronaut", ids, (r"(?:\[\d+\] )?(.+)\.PG\.Quantity",), table.text_of("PG.Genes"))
 
 
@@ -76,10 +76,10 @@ def _proteins(
         )
     # A table's own marks stand. Without any, the ids' prefixes tell.
     dropped = np.asarray(marked) if np.any(marked) else np.asarray(table.text(ids).str.contains(_NOT_REAL))
-    data = from_columns(table.keep(~dropped), ids, samples, format, "linear")
+    data = from_columns(table.keep(~dropped), ids, samples, format)
     data.values[data.values == 0] = np.nan
-    scale = "linear" if np.nanmax(data.values, initial=0) > 50 else "auto"  # tables are sometimes saved after logging
-    data = replace(data, symbols=symbols[~dropped] if any(symbols) else None, scale=scale)
+    # The scale is left to the values to show, since these tables are sometimes saved again after logging.
+    data = replace(data, symbols=symbols[~dropped] if any(symbols) else None, intensities=True)
     return data.noting(
         f"Quantities come from columns like '{table.header[next(iter(samples))]}'; zero is taken as not measured; "
         f"{dropped.sum()} decoy, contaminant or site-only rows are left out."

@@ -40,7 +40,9 @@ def read(grid: Grid) -> Dataset | None:
     require(used.any(), f"{grid.name}: every well is a control, omitted or has no sample name. Name the samples.")
     table = table.keep(used)
     format = "Bio-Rad qPCR" if table.find("Content") is not None else "QuantStudio qPCR"
-    data = replace(from_long(table, sample, target, cycle, format, average=True), scale="ct", sheet=pd.DataFrame())
+    data = replace(
+        from_long(table, sample, target, cycle, format, average=True), declared_scale="ct", sheet=pd.DataFrame()
+    )
     wells = pd.Series(table.numbers([cycle])[0]).groupby([table.text(sample), table.text(target)])
     data = data.noting(
         f"Technical replicates are averaged; {(wells.size() - wells.count()).sum()} undetermined wells count as "

@@ -62,4 +62,4 @@ def read_tacseq(grid: Grid) -> Dataset | None:
     table = grid.table(start)
     table = table.keep(np.asarray(table.text_of("locus") != "unmatched"))
     data = from_long(table, table.need("sample"), table.need("locus"), table.need("molecule_count"), "TAC-seq")
-    return replace(data, scale="counts").noting("Molecule counts are used, without the 'unmatched' rows.")
+    return replace(data, declared_scale="counts").noting("Molecule counts are used, without the 'unmatched' rows.")

@@ -1,0 +1,79 @@
+"""Options that several verbs share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal, TypeAlias
+
+from tissuetime.core.errors import require
+from tissuetime.core.options import POSITIVE, SHARE, Option, Options, Range
+from tissuetime.io.options import TableSource
+from tissuetime.preparation.feature_lists import ListName
+from tissuetime.preparation.pipeline import Data
+from tissuetime.preparation.studies import Features
+
+MATRIX = "path, list of paths, DataFrame or AnnData"
+TABLE = "path or DataFrame"
+EARLIER = "result, path or DataFrame"
+
+
+def column(help: str) -> Option:
+    return Option(help, names_columns=True)
+
+
+Matrix: TypeAlias = Annotated[
+    Data,
+    Option(
+        "The matrix of values: one or more files, a folder, or a GEO accession.",
+        typed_as=list[str],
+        python_type=MATRIX,
+        recorded=False,
+    ),
+]
+Sheet: TypeAlias = Annotated[
+    TableSource | None,
+    Option("The sample sheet: a table with one row for each sample.", typed_as=Path, python_type=TABLE, recorded=False),
+]
+Time: TypeAlias = Annotated[str | None, column("The sheet's column of times. Times in sample names need no column.")]
+Subject: TypeAlias = Annotated[str | None, column("The sheet's column that names each sample's person or animal.")]
+Study: TypeAlias = Annotated[
+    str | None, column("The sheet's column of studies or platforms, whose offsets are learnt.")
+]
+Adjust: TypeAlias = Annotated[Sequence[str], column("The sheet's columns of covariates, categorical or numeric.")]
+Match: TypeAlias = Annotated[Sequence[str], column("Leave out samples until the groups are alike in these columns.")]
+HoldOut: TypeAlias = Annotated[Literal["subjects", "studies"], Option("What validation holds out whole.")]
+Period: TypeAlias = Annotated[float, Option("The cycle's length in hours.", POSITIVE)]
+Level: TypeAlias = Annotated[
+    float, Option("The share of samples whose interval should hold the truth.", Range(0.5, 0.99))
+]
+MaxMissing: TypeAlias = Annotated[
+    float, Option("Do not use features missing in more than this share of a group.", SHARE)
+]
+Show: TypeAlias = Annotated[Sequence[str], Option("Features to plot in the report.")]
+Genes: TypeAlias = Annotated[
+    Features,
+    Option(
+        "The genes to learn from: auto (the method chooses), all, timemachine37, or a file of genes.",
+        typed_as=str,
+        python_type="str, path or list of genes",
+    ),
+]
+Which: TypeAlias = Annotated[
+    ListName, Option("Which features; different is lost, gained and changed together.", flag="--list")
+]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Computing(Options):
+    section = "Computing"
+
+    seed: Annotated[int, Option("The seed of every random choice.", Range(0, 2**32 - 1))] = 0
+    jobs: Annotated[
+        int | None, Option("How many cores to use; -1 is all.", Range(-1024, 1024), command_default=-1, recorded=False)
+    ] = None
+    cluster: Annotated[
+        str | None, Option("The address of a Dask scheduler to run folds, resamples and files on.", recorded=False)
+    ] = None
+
+    def check(self) -> None:
+        require(self.jobs != 0, "--jobs cannot be 0. Use -1 for every core.")

@@ -1,0 +1,122 @@
+"""What the command does round a verb: call it, save its result, and print."""
+
+import json
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+import tissuetime
+from tissuetime.api.result import Result, Saving
+from tissuetime.api.spelling import COMMAND, spelling
+from tissuetime.cli import terminal
+from tissuetime.cli.parameters import signature_of
+from tissuetime.core.options import Option, Options, declarations
+from tissuetime.core.parallel import show_progress
+from tissuetime.io.writers import plain
+
+_JSON_HELP = "Print one JSON object."
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Printing(Options):
+    json: Annotated[bool, Option(_JSON_HELP)] = False
+
+
+def command_for(name: str) -> Callable[..., None]:
+    if name in _OTHER_COMMANDS:
+        return _OTHER_COMMANDS[name]
+    function = getattr(tissuetime, name)
+    own, saving = declarations(function.verb.options), declarations(Saving)
+    printing = declarations(Printing) if name == "inspect" else ()
+
+    signature = signature_of([*own, *printing, *saving])
+
+    def command(*arguments: Any, **keywords: Any) -> None:
+        call = signature.bind(*arguments, **keywords)
+        call.apply_defaults()
+        with _as_command():
+            where = Saving(**{each.name: call.arguments[each.name] for each in saving})
+            result: Result = function(**{each.name: call.arguments[each.name] for each in own})
+            out = _save(result, where, function.verb.always_saves)
+            if call.arguments.get("json"):
+                _print_json(result.run.facts)
+            else:
+                terminal.show(result, out, where.report)
+
+    command.__annotations__ = {name: parameter.annotation for name, parameter in signature.parameters.items()}
+    vars(command)["__signature__"] = signature
+    return command
+
+
+@contextmanager
+def _as_command() -> Iterator[None]:
+    progress, speech = show_progress.set(sys.stderr.isatty()), spelling.set(COMMAND)
+    try:
+        yield
+    finally:
+        show_progress.reset(progress)
+        spelling.reset(speech)
+
+
+@contextmanager
+def _new_folder(verb: str) -> Iterator[Path]:
+    """Made at once, so that two runs which start together get different ones. It goes again if it stays empty."""
+    for number in count(1):
+        folder = Path(f"tissuetime-{verb}" if number == 1 else f"tissuetime-{verb}-{number}")
+        with suppress(FileExistsError):
+            folder.mkdir()
+            break
+    try:
+        yield folder
+    finally:
+        with suppress(OSError):
+            folder.rmdir()
+
+
+def _save(result: Result, saving: Saving, always: bool) -> Path | None:
+    how: dict[str, Any] = {"report": saving.report, "figures": saving.figures, "overwrite": saving.overwrite}
+    if saving.out is not None:
+        return result.save(saving.out, **how)
+    if not always:
+        return None
+    with _new_folder(result.run.verb) as folder:
+        return result.save(folder, **how)
+
+
+def _print_json(content: object) -> None:
+    print(json.dumps(plain(content), indent=2))
+
+
+def _demo(
+    *,
+    out: Annotated[Path | None, Parameter(help="A new folder for the simulated files and the results.")] = None,
+    no_report: Annotated[bool, Parameter(help="Skip the reports.")] = False,
+) -> None:
+    from tissuetime.api.demo import demo_steps
+
+    with _as_command(), nullcontext(out) if out else _new_folder("demo") as folder:
+        terminal.say("All samples in this demo are simulated. Each command below can be run again on its files.")
+        for command, result in demo_steps(folder, not no_report):
+            terminal.say()
+            terminal.say(f"$ {command}", wrap=False)
+            terminal.say(result.page.headline + ".", "  ")
+    start = "" if no_report else f"; start with {folder / 'predict' / 'report.html'}"
+    terminal.say()
+    terminal.say(f"Results are in {folder}{start}", wrap=False)
+
+
+def _models(
+    *names: Annotated[str, Parameter(help="Bundled models or model files.")],
+    json: Annotated[bool, Parameter(help=_JSON_HELP)] = False,
+) -> None:
+    with _as_command():
+        (_print_json if json else terminal.show_cards)(tissuetime.models(*names))
+
+
+_OTHER_COMMANDS: dict[str, Callable[..., None]] = {"demo": _demo, "models": _models}  # they return no one result

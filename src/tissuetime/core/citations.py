@@ -1,0 +1,32 @@
+"""The papers that methods come from, as reports cite them."""
+
+TIMEMACHINE = (
+    "Huang Y, Braun R. Platform-independent estimation of human physiological time from single blood samples. "
+    "PNAS 2024."
+)
+TIMESIGNATURE = (
+    "Braun R et al. Universal method for robust detection of circadian state from gene expression. PNAS 2018."
+)
+PLSR = "Laing EE et al. Blood transcriptome based biomarkers for human circadian phase. eLife 2017."
+ZEITZEIGER = (
+    "Hughey JJ, Hastie T, Butte AJ. ZeitZeiger: supervised learning for high-dimensional data from an oscillatory "
+    "system. Nucleic Acids Research 2016."
+)
+PROTECT = (
+    "Ansary Ogholbake A, Cheng Q. PROTECT: protein circadian time prediction using unsupervised learning. "
+    "arXiv:2501.07405."
+)
+ENDOTIME = (
+    "Lipecki J et al. EndoTime: non-categorical timing estimates for luteal endometrium. Human Reproduction 2022."
+)
+JTK = (
+    "Hughes ME, Hogenesch JB, Kornacker K. JTK_CYCLE: an efficient nonparametric algorithm for detecting rhythmic "
+    "components in genome-scale data sets. Journal of Biological Rhythms 2010."
+)
+FDR = (
+    "Benjamini Y, Hochberg Y. Controlling the false discovery rate: a practical and powerful approach to multiple "
+    "testing. Journal of the Royal Statistical Society B 1995."
+)
+WGCNA = (
+    "Langfelder P, Horvath S. WGCNA: an R package for weighted correlation network analysis. BMC Bioinformatics 2008."
+)

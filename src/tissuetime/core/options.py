@@ -1,0 +1,204 @@
+"""Options, declared once. The Python functions, their help and the command are all made from these declarations.
+
+An option is a field of an `Options` dataclass, annotated with its type and an `Option`:
+
+    period: Annotated[float, Option("The cycle's length in hours.", within=POSITIVE)] = 24
+"""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from functools import cache
+from numbers import Integral, Real
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import Any, ClassVar, Literal, Self, Union, get_args, get_origin, get_type_hints
+
+from tissuetime.core.errors import InputError, listing, require
+from tissuetime.core.method import Method
+
+
+@dataclass(frozen=True)
+class Range:
+    least: float
+    most: float
+    open: bool = False  # the ends themselves are not allowed
+
+    def __contains__(self, number: float) -> bool:
+        return self.least < number < self.most if self.open else self.least <= number <= self.most
+
+    def __str__(self) -> str:
+        if self.open:
+            return f"above {self.least:,.10g} and below {self.most:,.10g}"
+        return f"from {self.least:,.10g} to {self.most:,.10g}"
+
+
+POSITIVE = Range(1e-6, 1e6)  # wide enough for any real quantity, and narrow enough that no square overflows
+SHARE = Range(0, 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Option:
+    help: str
+    within: Range | None = None
+    typed_as: Any = None  # what a command line gives, where Python also takes objects such as DataFrames
+    python_type: str = ""  # those objects in words, for the docstring
+    names_columns: bool = False  # of the sample sheet
+    methods: Mapping[str, Method] | None = None  # the choices, for an option that names a method
+    flag: str | None = None  # where it is not the name with hyphens
+    command_default: int | None = None  # where the command's differs from Python's
+    recorded: bool = True  # false for inputs, which have checksums, and for what cannot change a result
+
+
+@dataclass(frozen=True)
+class Declared:
+    """An option, with what its place in the dataclass says."""
+
+    name: str
+    option: Option
+    type: Any
+    default: Any  # MISSING if it is required
+    positional: bool
+    section: str
+
+    @property
+    def flag(self) -> str:
+        return self.option.flag or "--" + self.name.replace("_", "-")
+
+    @property
+    def optional(self) -> bool:
+        return NoneType in _alternatives(self.type)
+
+    @property
+    def kind(self) -> Any:
+        """The type without its None; Any where several types will do."""
+        kinds = [kind for kind in _alternatives(self.type) if kind is not NoneType]
+        return kinds[0] if len(kinds) == 1 else Any
+
+    @property
+    def takes_several(self) -> bool:
+        return get_origin(self.kind) is Sequence
+
+    @property
+    def item_kind(self) -> Any:
+        return get_args(self.kind)[0] if self.takes_several or get_origin(self.kind) is tuple else self.kind
+
+    @property
+    def choices(self) -> tuple[str, ...]:
+        if self.option.methods:
+            return tuple(self.option.methods)
+        return get_args(self.item_kind) if get_origin(self.item_kind) is Literal else ()
+
+    def checked(self, value: Any) -> Any:
+        """The value as the verb uses it: plain numbers, and a tuple where several are taken."""
+        if value is None and self.takes_several:
+            return ()
+        if value is None:
+            require(self.optional, f"{self.flag} needs a value.")
+            return None
+        if self.takes_several:
+            alone = isinstance(value, str | Path | Mapping) or not isinstance(value, Iterable) or _is_table(value)
+            return tuple(map(self._checked_item, [value] if alone else value))
+        if get_origin(self.kind) is tuple:
+            count = len(get_args(self.kind))
+            require(isinstance(value, Sequence) and len(value) == count, f"{self.flag} takes {count} values.")
+            return tuple(map(self._checked_item, value))
+        return self._checked_item(value)
+
+    def _checked_item(self, value: Any) -> Any:
+        kind, given = self.item_kind, type(value).__name__
+        if self.choices:
+            if not (isinstance(value, str) and value in self.choices):
+                raise InputError(f"{self.flag} cannot be '{value}'. Choose from {listing(self.choices, 20)}.")
+        elif kind is bool:
+            require(given.startswith("bool"), f"{self.flag} is True or False, not a {given}.")
+            return bool(value)
+        elif kind in (int, float):
+            return self._checked_number(value, kind)
+        elif kind is str and not isinstance(value, str):
+            mend = " Put the values in the sheet, and give that as --samples." if self.option.names_columns else ""
+            what = "a column's name" if self.option.names_columns else "text"
+            raise InputError(f"{self.flag} takes {what}, not a {given}.{mend}")
+        return value
+
+    def _checked_number(self, value: Any, kind: type) -> Any:
+        wanted, words = (Integral, "a whole number") if kind is int else (Real, "a number")
+        require(isinstance(value, wanted) and not isinstance(value, bool), f"{self.flag} takes {words}, not {value!r}.")
+        allowed = self.option.within or Range(-math.inf, math.inf, open=True)
+        require(value in allowed, f"{self.flag} must be {allowed}, not {value}.")
+        return kind(value)
+
+
+def _alternatives(annotation: Any) -> tuple[Any, ...]:
+    return get_args(annotation) if get_origin(annotation) in (Union, UnionType) else (annotation,)
+
+
+def _is_table(value: object) -> bool:
+    """A DataFrame or an AnnData, which is one input although it can be iterated."""
+    return len(getattr(value, "shape", ())) == 2
+
+
+@dataclass(frozen=True, eq=False)
+class Options:
+    """Checks its fields against their declarations when it is made."""
+
+    section: ClassVar[str] = ""  # a heading in the help, for options that many verbs share
+
+    def __post_init__(self) -> None:
+        for declared in self.declared:
+            object.__setattr__(self, declared.name, declared.checked(getattr(self, declared.name)))
+        self._check_method_options()
+        for base in reversed(type(self).__mro__):
+            if "check" in vars(base):
+                vars(base)["check"](self)
+
+    @property
+    def declared(self) -> "tuple[Declared, ...]":
+        own_class: type = type(self)
+        return declarations(own_class)
+
+    def check(self) -> None:
+        """Refuse options that contradict each other. Each class checks its own; all of their checks are run."""
+
+    def _check_method_options(self) -> None:
+        everything = {declared.name: declared for declared in self.declared}
+        if "method" not in everything:
+            return
+        methods = everything["method"].option.methods or {}
+        chosen = getattr(self, "method")  # noqa: B009 (only some subclasses have it)
+        for name, declared in everything.items():
+            takers = [method.name for method in methods.values() if name in method.options]
+            if takers and chosen not in takers and getattr(self, name) != declared.default:
+                raise InputError(f"{declared.flag} is for --method {', '.join(takers)}; {chosen} does not take it.")
+
+    @classmethod
+    def within(cls, options: "Options") -> Self:
+        """This class's part of a larger set of options."""
+        return cls(**{field.name: getattr(options, field.name) for field in fields(cls)})
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The sheet's columns that the options name."""
+        named: list[str] = []
+        for declared in self.declared:
+            value = getattr(self, declared.name)
+            if declared.option.names_columns and value:
+                named += value if declared.takes_several else [value]
+        return tuple(named)
+
+
+@cache
+def declarations(options: type) -> tuple[Declared, ...]:
+    """The positional options, then the verb's own, then the shared sections."""
+    hints = get_type_hints(options, include_extras=True)
+    found = []
+    for field in fields(options):
+        annotation, option = get_args(hints[field.name])
+        owner = next(
+            base
+            for base in reversed(options.__mro__)
+            if hasattr(base, "__dataclass_fields__") and field.name in base.__dataclass_fields__
+        )
+        section = vars(owner).get("section", "")
+        found.append(Declared(field.name, option, annotation, field.default, not field.kw_only, section))
+    return tuple(sorted(found, key=lambda declared: (not declared.positional, bool(declared.section))))

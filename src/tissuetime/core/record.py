@@ -1,0 +1,46 @@
+"""The record of a run: what it read, what it decided, and what it found."""
+
+import hashlib
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+
+@dataclass
+class Run:
+    """Filled in as the run goes, and saved as summary.json."""
+
+    verb: str
+    options: dict[str, Any] = field(default_factory=dict)
+    inputs: list[dict[str, str]] = field(default_factory=list)
+    decisions: list[str] = field(default_factory=list)
+    facts: dict[str, Any] = field(default_factory=dict)
+
+    def decide(self, *notes: str) -> None:
+        for note in notes:
+            if note not in self.decisions:
+                self.decisions.append(note)
+
+    def reads(self, *checksums: dict[str, str]) -> None:
+        self.inputs.extend(checksums)
+
+
+def file_checksum(path: Path) -> dict[str, str]:
+    """Take it as the file is read: by the time that results are saved, the file may have changed."""
+    if not path.is_file():
+        return {"path": str(path)}
+    with path.open("rb") as stream:
+        return {"path": str(path), "sha256": hashlib.file_digest(stream, "sha256").hexdigest()}
+
+
+def object_checksum(kind: str, content: object) -> dict[str, str]:
+    """The same for an input that is in memory, such as a DataFrame."""
+    import joblib
+
+    return {"path": f"<{kind}>", "sha1": joblib.hash(content, "sha1")}
+
+
+def checksum(source: object) -> dict[str, str]:
+    if isinstance(source, str | Path):
+        return file_checksum(Path(source))
+    return object_checksum(type(source).__name__, source)

@@ -1,0 +1,49 @@
+"""Tables from probes or transcripts to genes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from tissuetime.core.errors import listing, require
+from tissuetime.io.cells import MISSING
+from tissuetime.io.files import open_grid, open_table
+from tissuetime.io.layout import SYMBOL_NAMES
+from tissuetime.io.options import Reading, TableSource
+
+
+def unversioned(ids: pd.Index) -> pd.Index:
+    return ids.str.replace(r"^(ENS\w+)\.\d+$", r"\1", regex=True)
+
+
+@dataclass(frozen=True)
+class ProbeMap:
+    name: str
+    columns: list[pd.Index]
+    gene_column: int | None  # where the header says which it is
+
+    def pairs(self, features: pd.Index, source: str) -> pd.DataFrame:
+        """`probe, gene`, by whichever column holds most of these features."""
+        hits = [unversioned(column).isin(features).sum() for column in self.columns]
+        probe, gene = int(np.argmax(hits)), self.gene_column
+        require(hits[probe], f"{self.name}: no column holds the ids of {source}, such as {listing(features[:3])}.")
+        if gene is None or gene == probe:
+            require(len(hits) == 2, f"{self.name}: call the column of genes 'symbol'.")
+            gene = 1 - probe
+        genes = self.columns[gene].str.split(r"\s*///\s*")
+        pairs = pd.DataFrame({"probe": unversioned(self.columns[probe]), "gene": genes}).explode("gene")
+        return pairs[~pairs["gene"].isin(MISSING | {"---"})].drop_duplicates()
+
+
+def read_probe_map(source: TableSource | Mapping[str, str] | pd.Series) -> ProbeMap:
+    if isinstance(source, Mapping | pd.Series):
+        source = pd.Series(source, name="symbol").rename_axis("probe").reset_index()
+    if isinstance(source, str | Path):
+        grid = open_grid(Path(source), Reading())
+        table = grid.table(grid.row_with("ID", SYMBOL_NAMES), text=True)
+    else:
+        table = open_table(source, Reading())
+    columns = [table.text(place) for place in range(len(table.header))]
+    return ProbeMap(table.name, columns, table.find(*SYMBOL_NAMES, "gene id", "external gene name"))

@@ -1,0 +1,71 @@
+"""From values on a known scale to log2 abundance, with NaN for what was not measured.
+
+A verb that tests or orders a cohort converts its samples together. A model must give a sample the same time in any
+company, so `train`, `refine` and `predict` convert each sample alone. That differs in two places:
+
+                   together                                        alone
+    counts         log2(count / size factor + 1)                   log2 counts per million, after a pseudocount
+    TPM of zero    half of the feature's least value               not measured
+"""
+
+import numpy as np
+
+from tissuetime.core.arrays import Array, observed_mean, observed_median
+from tissuetime.core.scale import Scale
+
+_FACTORS = {"log": 1.0, "ln": 1 / np.log(2), "log10": np.log2(10), "ct": -1.0, "delta-ct": -1.0}
+_FEWEST_FOR_SIZE_FACTORS = 10  # genes that are seen in every sample
+
+
+def to_log2(values: Array, scale: Scale, together: bool) -> Array:
+    """Shape (samples, features). Log2 values with nothing to mend are returned as they are, not copied."""
+    if scale.name == "counts":
+        return _log_normalised_counts(values) if together else _log_counts_per_million(values, scale.pseudocount)
+    if scale.name == "linear":
+        if together and scale.zeros == "troughs":
+            least = np.min(values, axis=0, where=values > 0, initial=np.inf)
+            values = np.where((values == 0) & np.isfinite(least), least / 2, values)
+        positive = np.where(values > 0, values, np.nan)
+        return np.asarray(np.log2(positive, out=positive))
+    if scale.zeros == "gaps":
+        values = np.where(values == 0, np.nan, values)
+    return values if scale.name == "log" else np.asarray(values * _FACTORS[scale.name])
+
+
+def zeros_note(values: Array, scale: Scale, together: bool) -> list[str]:
+    """What `to_log2` does with the zeros, and with negative linear values."""
+    zeros = 0 if scale.zeros == "values" else np.count_nonzero(values == 0)
+    negative = 0 if scale.is_logged else np.count_nonzero(values < 0)
+    notes = [f"{negative:,} negative values are taken as not measured."] if negative else []
+    if zeros and scale.zeros == "troughs" and together:
+        notes.append(f"{zeros:,} zeros lie below detection, and are set to half of their feature's least value.")
+    elif zeros:
+        why = "lie below detection" if scale.zeros == "troughs" else "lie far below the other values"
+        notes.append(f"{zeros:,} zeros {why}, and are taken as not measured.")
+    return notes
+
+
+def size_factors(counts: Array) -> Array:
+    """Median-of-ratios depth of each sample (Anders and Huber), or its total where too few genes are always seen."""
+    totals = np.nansum(counts, axis=1)
+    sequenced = totals > 0
+    everywhere = (counts[sequenced] > 0).all(axis=0)
+    log_depth = np.full(len(counts), np.nan)
+    if everywhere.sum() >= _FEWEST_FOR_SIZE_FACTORS:
+        logs = np.log(counts[np.ix_(sequenced, everywhere)])
+        log_depth[sequenced] = observed_median(logs - logs.mean(axis=0), 1)
+    else:
+        log_depth[sequenced] = np.log(totals[sequenced])
+    return np.asarray(np.exp(log_depth - observed_mean(log_depth)))
+
+
+def _log_normalised_counts(counts: Array) -> Array:
+    """The 1 is added after normalising, so that a zero is the same value at any depth."""
+    return np.asarray(np.log2(np.where(counts >= 0, counts, np.nan) / size_factors(counts)[:, None] + 1))
+
+
+def _log_counts_per_million(counts: Array, pseudocount: float) -> Array:
+    shares = np.where(counts >= 0, counts + pseudocount, np.nan)
+    shares *= 1e6 / np.maximum(np.nansum(shares, axis=1, keepdims=True), 1)
+    shares[~(counts > 0).any(axis=1)] = np.nan  # a failed library
+    return np.asarray(np.log2(shares, out=shares))

@@ -1,0 +1,105 @@
+"""The study's design: times, covariates and groups."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from tissuetime.core.arrays import Array, codes, group_means, standardised
+from tissuetime.core.curves import indicators
+from tissuetime.core.dataset import Dataset
+from tissuetime.core.errors import listing, require
+from tissuetime.core.matching import matched
+from tissuetime.core.record import Run
+from tissuetime.preparation.columns import column_labels, column_quantity, column_times, column_units, time_column
+
+MOST_GROUPS = 24
+_CONTROL = re.compile(
+    r"(?i)(?<![a-z])(?<!non.)(controls?|ctrl|healthy|normal|wild.?type|vehicle|baseline|chow|young|nc|wt)(?![a-z])"
+)
+
+
+def timed_samples(run: Run, data: Dataset, name: str | None, period: float) -> tuple[Dataset, Array]:
+    """The samples that have a time, and their times."""
+    times = column_times(data, time_column(data, name), period).values
+    untimed = np.isnan(times)
+    if not untimed.any():
+        return data, times
+    run.decide(f"Left out for having no time: {untimed.sum():,} samples ({listing(data.samples[untimed])}).")
+    return data.take_samples(~untimed), times[~untimed]
+
+
+def reference_first(labels: Array, reference: str | None) -> list[str]:
+    """The groups' names. The first is the one named, or else one named like a control, or else the first by name."""
+    names = [str(name) for name in np.unique(labels)]
+    if reference:
+        first = [name for name in names if name.casefold() == reference.casefold()]
+        require(first, f"--reference '{reference}' is not a group. They are {listing(names)}.")
+    else:
+        first = [name for name in names if _CONTROL.search(name)]
+    return list(dict.fromkeys(first[:1] + names))
+
+
+def covariates(run: Run, data: Dataset, names: Sequence[str]) -> Array:
+    """Columns for a design matrix: z-scores for numbers, indicators for labels."""
+    columns = [np.empty((len(data.samples), 0))]
+    for name in names:
+        if (numbers := column_quantity(data, name)) is not None:
+            columns.append(np.nan_to_num(standardised(numbers[:, None])))
+            gaps = int(np.isnan(numbers).sum())
+            run.decide(
+                f"'{name}' is taken as a number" + (f"; its mean stands in for {gaps} missing values." if gaps else ".")
+            )
+        else:
+            labels = column_labels(data, name)
+            kinds = np.unique(labels)
+            require(len(kinds) < len(labels), f"'{name}' is different for every sample, so it cannot be adjusted for.")
+            columns.append(indicators(codes(labels)))
+            run.decide(f"'{name}' is taken as {len(kinds)} categories: {listing(kind or '(none)' for kind in kinds)}.")
+    return np.hstack(columns)
+
+
+def grouping(run: Run, data: Dataset, group: str | None, match: Sequence[str]) -> tuple[Array, dict[str, Array]]:
+    """Each sample's group ("" for all, if there is no column), and the samples to leave out, by reason."""
+    require(group or not match, "--match makes groups alike, so it needs --group.")
+    if group is None:
+        return np.full(len(data.samples), ""), {}
+    labels = column_labels(data, group)
+    grouped = labels != ""
+    count = len(np.unique(labels[grouped]))
+    require(2 <= count <= MOST_GROUPS, f"--group needs 2 to {MOST_GROUPS} groups, and '{group}' has {count}.")
+    left_out = {"no_group": ~grouped, "not_matched": np.zeros(len(labels), bool)}
+    if match:
+        left_out["not_matched"][grouped] = ~matched(labels[grouped], covariates(run, data, match)[grouped])
+    for mask, why in zip(left_out.values(), (f"having no '{group}'", f"matching on {listing(match)}"), strict=True):
+        if mask.any():
+            run.decide(f"Left out for {why}: {mask.sum()} samples ({listing(data.samples[mask])}).")
+    return labels, left_out
+
+
+def too_often_missing(run: Run, values: Array, labels: Array, most: float) -> Array:
+    """The features that any group lacks in more than the share `most` of its samples."""
+    if most == 1:
+        return np.zeros(values.shape[1], bool)
+    lacking = (group_means(np.isnan(values) * 1.0, codes(labels)) > most).any(axis=0)
+    run.decide(
+        f"{lacking.sum():,} features are missing in more than {most:.0%} of a group's samples, and are not used."
+    )
+    return np.asarray(lacking)
+
+
+def barely_measured(data: Dataset) -> Array:
+    """The samples that have under a tenth of the usual number of values, as a failed run has."""
+    measured = (~np.isnan(data.values)).sum(axis=1)
+    return np.asarray(measured < max(0.1 * np.median(measured), 2))
+
+
+def repeated_subjects(data: Dataset, column: str | None) -> Array | None:
+    if column is None:
+        return None
+    subjects = column_units(data, column)
+    require(
+        np.bincount(subjects).max() > 1,
+        f"--subject is for repeated measures, but no '{column}' has more than one sample.",
+    )
+    return subjects

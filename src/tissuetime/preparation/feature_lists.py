@@ -1,0 +1,81 @@
+"""A list of features, and its background, from the results of rhythms."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from tissuetime.core.arrays import Array
+from tissuetime.core.dataset import Dataset
+from tissuetime.core.errors import listing, require
+from tissuetime.core.record import Run
+from tissuetime.preparation.earlier import Earlier, ids_in, open_earlier, whole_run
+
+ListName: TypeAlias = Literal["rhythmic", "lost", "gained", "changed", "different", "same"]
+
+
+@dataclass(frozen=True)
+class FeatureList:
+    table: pd.DataFrame  # feature, symbol, listed, p and group, for the features that were tested
+    source: str
+    summary: dict[str, Any]
+    results: Earlier
+
+
+def read_list(run: Run, results: Earlier, which: ListName, by_group: bool = False) -> FeatureList:
+    names = ("differences",) if which != "rhythmic" else ("rhythms_by_group", "rhythms") if by_group else ("rhythms",)
+    table, summary = open_earlier(run, results, *names)
+    if which == "rhythmic":
+        listed = table.text(table.need("rhythmic")).str.lower().isin(["true", "1", "yes"])
+    else:
+        listed = table.text(table.need("change")).isin(
+            ["lost", "gained", "changed"] if which == "different" else [which]
+        )
+    p = np.zeros(len(table)) if (place := table.find("p")) is None else table.numbers([place])[0]
+    frame = pd.DataFrame(
+        {
+            "feature": ids_in(table, "feature"),
+            "symbol": table.text_of("symbol"),
+            "listed": listed,
+            "p": p,
+            "group": table.text_of("group"),
+        }
+    )
+    if summary.get("naive"):
+        run.decide(
+            f"{table.name} holds naive counts, which are not evidence of rhythm; so neither is what follows from them."
+        )
+    return FeatureList(frame.dropna(subset="p"), table.name, summary, whole_run(results))
+
+
+def of_group(found: FeatureList, group: str) -> pd.DataFrame:
+    own = found.table[found.table["group"].str.casefold() == group.casefold()]
+    require(
+        len(own),
+        f"{found.source}: no tested feature in a group '{group}'. Its groups are "
+        f"{listing(filter(None, found.table['group'].unique())) or 'none'}.",
+    )
+    return own
+
+
+def tested_values(run: Run, data: Dataset, features: pd.Series, found: FeatureList, group: str | None) -> Array:
+    """These features' values, on the samples that were tested, or on those of one group."""
+    first = np.flatnonzero(~data.features.duplicated())
+    places = data.features[first].get_indexer(features)
+    require(
+        (places >= 0).all(),
+        f"{data.source}: it lacks {listing(features[places < 0])}. Give the matrix that rhythms read, with the same "
+        "options.",
+    )
+    rows = np.ones(len(data.samples), bool)
+    if "tested_samples.csv" in found.summary.get("files", ()):
+        tested = open_earlier(run, found.results, "tested_samples")[0]
+        chosen = np.asarray(tested.text_of("group").str.casefold() == group.casefold()) if group else slice(None)
+        rows = np.asarray(data.samples.isin(ids_in(tested, "sample")[chosen]))
+    where = f" in {group}" if group else ""
+    require(
+        rows.sum() >= 4,
+        f"{data.source}: a network needs at least 4 samples, and {rows.sum()} of those tested{where} are here.",
+    )
+    return np.asarray(data.values[np.ix_(rows, first[places])])

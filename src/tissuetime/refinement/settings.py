@@ -1,0 +1,35 @@
+"""The default refinement's tuned constants, each with its reason.
+
+Those on which a saved model's times depend are copied into it: see `course.Course`, `regression.Basis` and
+`default.Widening`.
+"""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class RefinementSettings:
+    # The hidden-time model
+    grid_points: int = 60  # finer than the genes can resolve
+    margin: float = 0.25  # SDs of the reports by which the grid runs beyond them
+    spline_pieces: int = 7  # about one for each day of the luteal window
+    stiffness: float = 0.3  # the penalty on the splines' second differences, in samples' worth
+    rounds: int = 20  # of expectation-maximisation; the likelihood is flat by then
+    tail_dof: float = 10.0  # of the Student-t noise, so that one odd biopsy does not bend a curve
+
+    # The regression of reported time on the genes; leave-one-out error chooses among these
+    smooth_weights: tuple[float, ...] = (0, 0.5, 1.5)  # of the smooth terms beside the linear ones
+    penalties: tuple[float, ...] = (0.1, 0.3, 1, 3, 10, 30, 100, 1e6)  # the last stands for using no gene
+
+    # Splitting the residual variance between the genes and the reports
+    gene_shares: tuple[float, ...] = (0.02, 0.05, 0.12, 0.27, 0.5, 0.73, 0.88, 0.95)  # evenly spaced in log odds
+    tempering: float = 1.5  # divides their log likelihoods, as no real panel follows the model exactly
+    most_for_split: int = 1000  # samples; more would not change it
+
+    # Batches and odd samples
+    platform_distance: float = 4.0  # the squared Mahalanobis distance at which batches count as other platforms
+    smallest_platform: int = 20  # samples; a smaller batch's offsets are too uncertain to keep
+    asynchrony_reach: float = 2.5  # times the way from the cohort's median log misfit to its 85th percentile
+
+
+SETTINGS = RefinementSettings()

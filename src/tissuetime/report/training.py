@@ -1,0 +1,146 @@
+"""The pages of train and compare, and a new clock's card."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from tissuetime.core import circle
+from tissuetime.core.card import Card
+from tissuetime.core.method import Method
+from tissuetime.core.training import Training
+from tissuetime.report import accuracy
+from tissuetime.report.drawing import (
+    dial,
+    dots,
+    error_curves,
+    short,
+)
+from tissuetime.report.page import Page, Plot, Section
+from tissuetime.report.prediction import clock_methods
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+TIME_ZERO = {"melatonin": "dim-light melatonin onset", "clock": "midnight", "zeitgeber": "lights on (ZT0)"}
+
+
+def clock_card(
+    method: Method, column: str, target: str, source: str, training: Training, held: str, figures: pd.DataFrame
+) -> Card:
+    limits = []
+    if (gap := circle.largest_gap(training.times, training.period)) > training.period / 3:
+        limits.append(
+            f"No training sample falls in {gap:.1f} h of the cycle. Samples from that stretch will be timed wrongly."
+        )
+    return Card(
+        title=f"A {method.name} clock for '{column}'.",
+        time_zero=TIME_ZERO.get(target, f"zero in the training column '{column}'"),
+        training_data=f"Trained on {len(training.times):,} samples in {source}.",
+        held_out={f"held-out {held}": dict(zip(figures["metric"], figures["value"].round(4).tolist(), strict=True))},
+        limits=limits,
+    )
+
+
+def _genes(figure: Figure, genes: pd.DataFrame, period: float) -> None:
+    axes = dial(figure, period)
+    dots(axes, circle.to_angle(genes["peak_time"], period), genes["amplitude"])
+    for row in genes.nlargest(8, "amplitude").itertuples():
+        axes.annotate(short(row.feature, 12), (circle.to_angle(row.peak_time, period), row.amplitude), size=8)
+    axes.set_ylim(0, None)
+    axes.set_yticks([float(f"{genes['amplitude'].max() * share:.1g}") for share in (0.5, 1)])
+
+
+def _panel_curve(figure: Figure, sizes: pd.DataFrame) -> None:
+    axes = figure.subplots()
+    axes.plot(sizes["genes"], sizes["mean_error"], marker="o")
+    axes.fill_between(sizes["genes"], sizes["lower"], sizes["upper"], alpha=0.2, lw=0)
+    axes.set(xlabel="Genes in the panel", ylabel="Held-out mean error (h)", ylim=(0, None))
+
+
+def _genes_section(genes: pd.DataFrame, period: float) -> Section:
+    if genes["peak_time"].isna().all():
+        text = "Peak times are left empty, as these values could be logs or delta-Ct. Give --scale to see them."
+        return Section("Genes", text, table=genes)
+    caption = "Each gene's peak time (h) and amplitude (log2, outwards). A good panel has peaks all round the cycle."
+    return Section(
+        "Genes", plots=[Plot("genes", caption, partial(_genes, genes=genes, period=period), (4.6, 4.4))], table=genes
+    )
+
+
+def training_page(
+    tables: dict[str, pd.DataFrame], card: dict[str, Any], method: Method, held: str, chance: float
+) -> Page:
+    figures, period = tables["accuracy"], card["period"]
+    error = figures.iloc[0]
+    learnt = error["upper"] < chance and error["value"] < 0.85 * chance
+    headline = f"The clock times held-out {held} with a mean error of {error['value']:.2f} h; chance is {chance:.2f} h"
+    findings = [
+        accuracy.accuracy_sentence(figures, period, 0.9),
+        f"It uses {card['panel_size']} genes. New data need {card['needs']}.",
+        *card["limits"],
+    ]
+    if not learnt:
+        findings.insert(0, "That is not clearly better than chance. Do not rely on this clock.")
+    sections = [
+        accuracy.accuracy_section(tables["estimates"], figures, period, f"Accuracy on held-out {held}"),
+        _genes_section(tables["genes"], period),
+    ]
+    if (sizes := tables.get("panel_sizes")) is not None:
+        caption = "Held-out error against panel size, with 95% intervals."
+        plot = Plot("panel_sizes", caption, partial(_panel_curve, sizes=sizes))
+        sections.append(Section("Panel size", plots=[plot], table=sizes, in_terminal=True))
+    methods = (
+        f"{clock_methods(card, method)} Accuracy was cross-validated with whole {held} held out, and with gene choice "
+        f"and tuning inside each fold. {accuracy.METHODS}"
+    )
+    return Page(
+        "a new clock", headline, findings, sections, methods, method.citations, "plain" if learnt else "caution"
+    )
+
+
+def comparison_page(
+    tables: dict[str, pd.DataFrame], period: float, methods: Sequence[Method], with_draws: list[str]
+) -> Page:
+    comparison = tables["comparison"]
+    means = comparison.groupby("method", sort=False)["mean_error"].mean().sort_values()
+    plots = [
+        Plot(
+            f"error_curves_{number}",
+            f"Error curves on {test}. Higher is better.",
+            partial(
+                error_curves,
+                errors={name: part["error"].to_numpy() for name, part in rows.groupby("method", sort=False)},
+                period=period,
+            ),
+            (4.6, 4.2),
+        )
+        for number, (test, rows) in enumerate(tables["estimates"].groupby("test", sort=False), 1)
+    ]
+    text = (
+        "A negative difference favours the first method. The rank-sum test treats samples as independent, as the "
+        "TimeMachine paper does; the paired test is by subject."
+    )
+    sections = [
+        Section("Methods side by side", plots=plots, table=comparison, in_terminal=True),
+        Section("Tests between methods", text, table=tables["rank_tests"]),
+    ]
+    named = "; ".join(method.description for method in methods)
+    return Page(
+        "methods compared",
+        f"The lowest mean error is that of {means.index[0]}: {means.iloc[0]:.2f} h",
+        [
+            "Every method saw the same training samples and was tested on the same others. Small gaps may be noise: "
+            "see the tests.",
+            *(
+                f"{name} uses all of a subject's draws together; the other methods time each sample alone."
+                for name in with_draws
+            ),
+        ],
+        sections,
+        f"The methods compared were: {named}. {accuracy.METHODS}",
+        list(dict.fromkeys(citation for method in methods for citation in method.citations)),
+    )

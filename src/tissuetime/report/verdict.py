@@ -1,0 +1,124 @@
+"""An ordering's verdict and origin in words, for its summary."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from tissuetime.core.arrays import Array
+from tissuetime.core.errors import listing
+from tissuetime.core.record import Run
+
+
+@dataclass(frozen=True)
+class Part:
+    """One group's ordering."""
+
+    name: str
+    rows: Array
+    plane: Array
+    resampled: Array  # each resample's mean distance from the ordering, in turns
+    supported: bool
+    reason: str
+    advice: str
+    evidence: dict[str, float]
+
+
+@dataclass(frozen=True)
+class FixedBy:
+    """What set the origin and the direction."""
+
+    markers: list[str]  # that were present
+    own_markers: bool  # the user's, not the core clock genes
+    anchor: str | None
+    known_times: bool
+    by_markers: bool
+    directed: bool
+    anchor_error: float  # in turns
+
+
+def record_ordering(
+    run: Run, tables: dict[str, pd.DataFrame], parts: list[Part], fixed_by: FixedBy, period: float, level: float
+) -> None:
+    estimates, features = tables["estimates"], tables["features"]
+    verdicts = {
+        part.name: {
+            "supported": part.supported,
+            "reason": part.reason,
+            "advice": part.advice,
+            "evidence": part.evidence,
+            "turns_moved_by_resampling": np.median(part.resampled),
+        }
+        for part in parts
+    }
+    published = "outlier" in features  # only a published method screens features
+    run.facts = {
+        "verdict": "supported" if all(part.supported for part in parts) else "unsupported",
+        "reason": "; ".join(f"{part.name}: {part.reason}" if part.name else part.reason for part in parts),
+        **({"groups": verdicts} if "group" in estimates else {"evidence": parts[0].evidence}),
+        **run.facts,
+        "markers_used": fixed_by.by_markers,
+        "phases_from_default": published,
+        "period": period,
+        "time_zero": _time_zero(fixed_by),
+        "level": level,
+        "outlier_samples": estimates["sample"][estimates["flags"].str.contains("outlier")].tolist(),
+        "outlier_features": features["feature"][features["outlier"]].tolist() if published else [],
+    }
+    run.decide(*_origin_notes(fixed_by, len(parts), period))
+    if published:
+        outliers = run.facts["outlier_features"]
+        run.decide(
+            f"The method used {len(features):,} features with no missing value; {len(outliers)} were outliers "
+            f"({listing(outliers) or 'none'})."
+        )
+
+
+def _origin_notes(fixed_by: FixedBy, groups: int, period: float) -> list[str]:
+    notes, names = [], listing(fixed_by.markers, 16)
+    if fixed_by.by_markers and fixed_by.own_markers:
+        notes.append(f"Used as markers: {names}.")
+    elif fixed_by.by_markers:
+        notes.append(
+            f"These core clock genes behave like a clock, and were used: {names}. --no-clock-genes turns that off."
+        )
+    elif names:
+        notes.append(
+            f"The markers or clock genes present ({names}) do not behave like a clock throughout, so they do not set "
+            "time zero."
+        )
+    if groups > 1 and not fixed_by.by_markers:
+        notes.append(
+            "The groups were ordered apart, then given one direction and origin by the rhythms that they share. A "
+            "shift of all rhythms together cannot be seen."
+        )
+    if fixed_by.anchor_error > 1 / 16:
+        notes.append(
+            f"The anchor is only weakly rhythmic: its peak is uncertain by {fixed_by.anchor_error * period:.1f} h, and "
+            "the intervals include that."
+        )
+    return notes
+
+
+def _time_zero(fixed_by: FixedBy) -> str:
+    if fixed_by.anchor is not None:
+        zero = f"the peak of {fixed_by.anchor}"
+    elif fixed_by.known_times:
+        zero = "that of the known times"
+    elif fixed_by.by_markers and fixed_by.own_markers:
+        zero = "that of the markers' peak times"
+    elif fixed_by.by_markers:
+        zero = "the peak of BMAL1 (ARNTL), as the clock genes place it"
+    else:
+        return (
+            "Origin and direction are arbitrary: only the order round the cycle has meaning. --anchor or --time can "
+            "fix them."
+        )
+    if fixed_by.directed:
+        return f"Time zero is {zero}. The direction is fixed too."
+    return (
+        f"Time zero is {zero}. The direction is arbitrary: time may run backwards. Known times (--time) at three "
+        "well-spread points fix it."
+    )

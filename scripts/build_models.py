@@ -142,7 +142,7 @@ def build_blood():
 def mouse_part(name):
     values, sheet = study(name)
     run = Run("build")
-    data = Preparation.of(run, Reading()).study(run, values, together=False, needs_sign=True)
+    data = Preparation.of(run, Reading()).study(run, values, use="alone", needs_sign=True)
     logs = pd.DataFrame(data.values.T, values.index, values.columns)
     logs = logs.groupby([bundled_names().genes(gene)[0] for gene in logs.index]).mean()
     logs = logs.reindex([gene.upper() for gene in CLOCK_GENES]).set_axis(CLOCK_GENES)

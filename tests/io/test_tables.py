@@ -40,7 +40,7 @@ SAVED = {
     "a row of times": CLEAN.replace("007\n", "007\nTime,0,4,8\n").encode(),
     "totals": (CLEAN + "Total,13.25,10.25,5.625\n").encode(),
     "footer": (CLEAN + "\nValues are log2\n").encode(),
-    "gzip": gzip.compress(CLEAN.encode()),
+    "gzip": gzip.compress(CLEAN.encode(), mtime=0),
     **{
         f"missing as {text}": CLEAN.replace(",,", f",{text},").encode()
         for text in ("NA", "n/a", "#N/A", "-", "NaN", "null")

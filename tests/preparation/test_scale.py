@@ -67,7 +67,7 @@ def test_the_scale_is_named_only_where_it_is_plain(values, expected):
 def test_counts_lose_their_depth_even_when_one_gene_takes_over():
     values = np.random.default_rng(0).uniform(1000, 5000, 200) * np.array([[1], [4], [0.5]])
     values[0, 0] *= 500
-    assert np.ptp(to_log2(values, Scale("counts"), together=True)[:, 1:], axis=0).max() < 0.01
+    assert np.ptp(to_log2(values, Scale("counts"), use="cohort")[:, 1:], axis=0).max() < 0.01
 
 
 def test_estimated_counts_whose_depth_follows_time_invent_no_rhythm():

@@ -71,7 +71,7 @@ def test_a_report_stays_small_at_ten_thousand_samples(clock, tmp_path):
 def test_in_a_browser_at_phone_width(results, folders):
     if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
         pytest.skip("needs Chromium on the PATH")
-    from playwright.sync_api import sync_playwright
+    sync_playwright = pytest.importorskip("playwright.sync_api").sync_playwright
 
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-background-networking"])

@@ -114,7 +114,7 @@ def annotate(options: AnnotateOptions, run: Run) -> Annotation:
     listed = listed.drop_duplicates("feature").nsmallest(network.MOST_FEATURES, "p")
     if len(listed) == network.MOST_FEATURES:
         run.decide(f"The network holds the {len(listed):,} most significant features of the list.")
-    data = preparation.study(run, options.data, together=True, needs_sign=False)
+    data = preparation.study(run, options.data, use="cohort", needs_sign=False)
     values = tested_values(run, data, listed["feature"], found, options.group)
     built = network.network(values, options.power, options.edge_threshold)
     run.facts["edge_threshold"] = built.threshold

@@ -85,7 +85,7 @@ class Ordering(Estimates):
 def order(options: OrderOptions, run: Run) -> Ordering:
     """A result with `verdict` and `estimates`."""
     preparation, period = Preparation.of(run, options, options.samples), options.period
-    data = preparation.study(run, options.data, together=True, needs_sign=False)
+    data = preparation.study(run, options.data, use="cohort", needs_sign=False)
     shown = find_features(data, options.show, preparation.names, "--show")
     anchor = find_features(data, [options.anchor], preparation.names, "--anchor")[0] if options.anchor else None
     known = circle.to_angle(column_times(data, options.time, period).values, period) if options.time else None

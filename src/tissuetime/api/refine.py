@@ -78,9 +78,7 @@ def refine(options: RefineOptions, run: Run) -> Refinement:
     """A result with `estimates` and `model`."""
     preparation = Preparation.of(run, options, options.samples)
     # The times are the same for values of either sign, but the peaks of genes outside the panel are not.
-    data = preparation.study(
-        run, options.data, together=False, needs_sign=bool(options.genes) and options.profile is None
-    )
+    data = preparation.study(run, options.data, use="alone", needs_sign=bool(options.genes) and options.profile is None)
     time = time_column(data, options.time)
     markers = biopsies.marker_panel(run, data, options.genes, preparation.names, refinement.MOST_FEATURES)
     reported, batches = biopsies.reported_times(data, time), biopsies.batch_codes(data, options.batch)

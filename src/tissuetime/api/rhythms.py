@@ -120,7 +120,7 @@ class Rhythms(Result):
 def rhythms(options: RhythmsOptions, run: Run) -> Rhythms:
     """A result with `rhythms`, and with groups `differences`."""
     preparation = Preparation.of(run, options, options.samples)
-    data = preparation.study(run, options.data, together=True, needs_sign=options.ordering is None)
+    data = preparation.study(run, options.data, use="test", needs_sign=options.ordering is None)
     if options.ordering is None:
         timed = known_times(run, data, options.time, options.stated_period or 24)
     else:

@@ -14,12 +14,12 @@ def signature_of(declared: Sequence[Declared]) -> inspect.Signature:
     """Only the first option is given by position."""
     sections = dict.fromkeys(each.section for each in declared)
     groups = {name: Group(name or "Options", sort_key=place) for place, name in enumerate(sections, 1)}
-    parameters = [_parameter(declared[0], None, positional=True)]
+    parameters = [_parameter(declared[0], Group("Input", sort_key=0), positional=True)]
     parameters += [_parameter(each, groups[each.section], positional=False) for each in declared[1:]]
     return inspect.Signature(parameters)
 
 
-def _parameter(declared: Declared, group: Group | None, positional: bool) -> inspect.Parameter:
+def _parameter(declared: Declared, group: Group, positional: bool) -> inspect.Parameter:
     kind = _type(declared)
     default = declared.option.command_default or declared.default
     about = Parameter(

@@ -62,7 +62,7 @@ def second_matrix(run: Run, preparation: Preparation, source: Data, scale: State
     reading = Reading(scale=scale, id_map=preparation.reading.id_map, download=preparation.reading.download)
     own = Preparation(Request(reading, pd.DataFrame({"sample": data.samples})), preparation.names, None)
     try:
-        other = own.study(run, source, together=True, needs_sign=False)
+        other = own.study(run, source, use="cohort", needs_sign=False)
     except InputError as error:
         raise InputError(str(error).replace("--scale", "--profile-scale")) from error
     rows = other.samples.get_indexer(data.samples)

@@ -1,28 +1,34 @@
 """From values on a known scale to log2 abundance, with NaN for what was not measured.
 
-A verb that tests or orders a cohort converts its samples together. A model must give a sample the same time in any
-company, so `train`, `refine` and `predict` convert each sample alone. That differs in two places:
+Every verb reads a scale in the same way. What is then done depends on the use, in two places:
 
-                   together                                        alone
-    counts         log2(count / size factor + 1)                   log2 counts per million, after a pseudocount
-    TPM of zero    half of the feature's least value               not measured
+    use        counts                                       a zero below detection, as in TPM
+    "alone"    log2 per million, after a pseudocount        left out
+    "cohort"   log2(count / size factor + 1)                left out
+    "test"     log2(count / size factor + 1)                half of the feature's least value
+
+A model must convert each sample alone, in training too. A test of rhythm must not lose the troughs, while in a search
+among the most variable features those floors would be the loudest thing there.
 """
+
+from typing import Literal, TypeAlias
 
 import numpy as np
 
 from tissuetime.core.arrays import Array, observed_mean, observed_median
 from tissuetime.core.scale import Scale
 
+Use: TypeAlias = Literal["alone", "cohort", "test"]
 _FACTORS = {"log": 1.0, "ln": 1 / np.log(2), "log10": np.log2(10), "ct": -1.0, "delta-ct": -1.0}
 _FEWEST_FOR_SIZE_FACTORS = 10  # genes that are seen in every sample
 
 
-def to_log2(values: Array, scale: Scale, together: bool) -> Array:
+def to_log2(values: Array, scale: Scale, use: Use) -> Array:
     """Shape (samples, features). Log2 values with nothing to mend are returned as they are, not copied."""
     if scale.name == "counts":
-        return _log_normalised_counts(values) if together else _log_counts_per_million(values, scale.pseudocount)
+        return _log_counts_per_million(values, scale.pseudocount) if use == "alone" else _log_normalised_counts(values)
     if scale.name == "linear":
-        if together and scale.zeros == "troughs":
+        if use == "test" and scale.zeros == "troughs":
             least = np.min(values, axis=0, where=values > 0, initial=np.inf)
             values = np.where((values == 0) & np.isfinite(least), least / 2, values)
         positive = np.where(values > 0, values, np.nan)
@@ -32,12 +38,12 @@ def to_log2(values: Array, scale: Scale, together: bool) -> Array:
     return values if scale.name == "log" else np.asarray(values * _FACTORS[scale.name])
 
 
-def zeros_note(values: Array, scale: Scale, together: bool) -> list[str]:
+def zeros_note(values: Array, scale: Scale, use: Use) -> list[str]:
     """What `to_log2` does with the zeros, and with negative linear values."""
     zeros = 0 if scale.zeros == "values" else np.count_nonzero(values == 0)
     negative = 0 if scale.is_logged else np.count_nonzero(values < 0)
     notes = [f"{negative:,} negative values are taken as not measured."] if negative else []
-    if zeros and scale.zeros == "troughs" and together:
+    if zeros and scale.zeros == "troughs" and use == "test":
         notes.append(f"{zeros:,} zeros lie below detection, and are set to half of their feature's least value.")
     elif zeros:
         why = "lie below detection" if scale.zeros == "troughs" else "lie far below the other values"

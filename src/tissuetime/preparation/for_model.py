@@ -143,7 +143,7 @@ def _genes_found(data: Dataset, model: ModelNeeds, found: list[list[int]]) -> st
 def _converted(data: Dataset, model: ModelNeeds, found: list[list[int]], expected: Expected) -> Dataset:
     """Works in chunks and, where it can, in place, so that an archive is held only once."""
     scale = settled(data, decide_scale(data, expected), needs_sign=True)
-    notes = [f"Scale: {scale}.", *zeros_note(data.values, scale, together=False)]
+    notes = [f"Scale: {scale}.", *zeros_note(data.values, scale, use="alone")]
     log_lengths: Array | float = 0.0
     if scale.name == "counts" and model.scale.name not in ("counts", "mixed") and not model.tied_to_assay:
         mend = "Give TPM if you can, or use --calibrate."
@@ -152,6 +152,6 @@ def _converted(data: Dataset, model: ModelNeeds, found: list[list[int]], expecte
         notes.append(f"The model needs values that allow for gene length, such as TPM, not raw counts. {mend}")
     values = data.values if data.values.shape[1] == len(found) else np.empty((len(data.samples), len(found)))
     for part in chunks(len(values), _VALUES_AT_ONCE // data.values.shape[1]):
-        logs = to_log2(np.ascontiguousarray(data.values[part]), scale, together=False)
+        logs = to_log2(np.ascontiguousarray(data.values[part]), scale, use="alone")
         values[part] = gather(logs - log_lengths, found)
     return replace(data.with_features(values, model.features), scale=scale, glimpse=None).noting(*notes)

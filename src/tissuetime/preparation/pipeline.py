@@ -15,7 +15,7 @@ from tissuetime.io.options import Reading, TableSource
 from tissuetime.io.probe_maps import ProbeMap, read_probe_map
 from tissuetime.io.read import Source, read_all
 from tissuetime.io.request import Request
-from tissuetime.preparation.conversion import to_log2, zeros_note
+from tissuetime.preparation.conversion import Use, to_log2, zeros_note
 from tissuetime.preparation.genes import GeneNames, gene_names
 from tissuetime.preparation.probes import probes_to_genes, to_delta_ct
 from tissuetime.preparation.scale import decide_scale, samples_on_another_scale, settled
@@ -53,9 +53,9 @@ class Preparation:
         run.reads(checksum(samples))
         return replace(self, request=replace(self.request, sheet=sheet))
 
-    def study(self, run: Run, sources: Data, *, together: bool, needs_sign: bool) -> Dataset:
-        """One or more files as one study. `conversion` explains `together`, and `settled` explains `needs_sign`."""
-        data = self.logged(self.read(run, sources), together=together, needs_sign=needs_sign)
+    def study(self, run: Run, sources: Data, *, use: Use, needs_sign: bool) -> Dataset:
+        """One or more files as one study. `conversion` explains `use`, and `settled` explains `needs_sign`."""
+        data = self.logged(self.read(run, sources), use=use, needs_sign=needs_sign)
         return self.finished(run, data)
 
     def read(self, run: Run, sources: Data) -> Dataset:
@@ -81,7 +81,7 @@ class Preparation:
             data = replace(data, symbols=self.names.symbols_of(data))
         return data
 
-    def logged(self, data: Dataset, *, together: bool, needs_sign: bool) -> Dataset:
+    def logged(self, data: Dataset, *, use: Use, needs_sign: bool) -> Dataset:
         data = self.stated(data)
         odd = samples_on_another_scale(data)
         require(
@@ -91,8 +91,8 @@ class Preparation:
         )
         scale = settled(data, decide_scale(data), needs_sign)
         data = self.with_genes(data, scale)
-        data = data.noting(f"Scale: {scale}.", *zeros_note(data.values, scale, together))
-        return replace(data, values=to_log2(data.values, scale, together), scale=scale)
+        data = data.noting(f"Scale: {scale}.", *zeros_note(data.values, scale, use))
+        return replace(data, values=to_log2(data.values, scale, use), scale=scale)
 
     def finished(self, run: Run, data: Dataset) -> Dataset:
         """With its sheet, and with all that was decided about it on the record."""

@@ -261,7 +261,7 @@ def _by_levels(panel: Array, expected: Expected) -> Scale | Unclear:
 
 
 def _sign_checked(panel: Array, scale: Scale, expected: Expected) -> Scale | Unclear:
-    logs = to_log2(panel, scale if scale.is_logged else Scale("linear"), together=False)
+    logs = to_log2(panel, scale if scale.is_logged else Scale("linear"), use="alone")
     evidence = expected.evidence_for_sign(logs)
     if expected.scale.sign_known:
         return _wrong_sign(scale.name) if evidence < -DECISIVE else scale

@@ -34,7 +34,7 @@ def load_studies(run: Run, preparation: Preparation, sources: Data) -> Dataset:
     if min(len(part.samples) for part in parts) == 1:
         parts = [as_one(parts)]
     # A clock learns as well from values of either sign.
-    parts = [preparation.logged(part, together=False, needs_sign=False) for part in parts]
+    parts = [preparation.logged(part, use="alone", needs_sign=False) for part in parts]
     parts = [one_column_per_gene(part) for part in parts]
     if len(parts) > 1:
         parts = _on_shared_genes(run, parts, preparation.names)

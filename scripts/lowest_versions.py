@@ -1,0 +1,8 @@
+"""Print each dependency pinned to the lowest version that pyproject.toml allows, as constraints for pip."""
+
+import tomllib
+from pathlib import Path
+
+project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text("utf-8"))["project"]
+for dependency in project["dependencies"]:
+    print(dependency.replace(">=", "=="))

@@ -51,7 +51,8 @@ def test_python_and_the_command_document_the_same_options(name, cli, monkeypatch
         ({"q": 2}, '`q` is for method="protect"'),
         ({"clock_genes": "no"}, "True or False"),
         ({"adjust": STUDY.sheet["batch"]}, "a column's name"),
-        ({"scale": "log2"}, "Choose from auto, log"),
+        ({"scale": "logs"}, "Choose from auto, log"),
+        ({"layer": "counts"}, "only an AnnData has layers"),
     ],
 )
 def test_a_bad_option_is_named_as_python_spells_it(options, words):

@@ -114,7 +114,7 @@ def test_any_bytes_are_read_or_refused_plainly(tmp_path_factory, content):
         (CLEAN.replace("2.25", "2.2x").encode(), r"row 2 \('PER1'\), column 's2' holds '2.2x'"),
         (CLEAN.replace("2.25", "-Inf").encode(), r"\('PER1'\), column 's2' is infinite"),
         (CLEAN.encode()[:-10], "row 4 .* truncated"),
-        (gzip.compress(CLEAN.encode() * 50)[:-20], "truncated or damaged"),
+        (gzip.compress(CLEAN.encode() * 50, mtime=0)[:-20], "truncated or damaged"),
         (CLEAN.replace("s2", "s1").encode(), "more than one sample is called s1"),
         (CLEAN.partition("\n")[2].encode().replace(b"1.5,", b"1.523,"), "header row"),
         (b"gene\ta\tb\nx\t1,234\t5,678\n", "`decimal`"),

@@ -55,10 +55,11 @@ def per_million(values):
         (np.log2(1 + counts(level=2)), "log"),
         (np.log10(1 + per_million(counts(level=2))), "log10"),
         (2 ** (logs() - logs().mean(axis=1, keepdims=True)), "unknown"),
+        (np.where(logs() < 6, 0, 2 ** (logs() + 14)).round(), "linear"),
+        (35 - logs(384), "unknown"),
         (logs(40), "unknown"),
         (logs(40, level=26), "unknown"),
     ],
-    ids=range(13),
 )
 def test_the_scale_is_named_only_where_it_is_plain(values, expected):
     assert tt.inspect(table(values)).facts["scale"] == expected
@@ -167,3 +168,13 @@ def test_a_file_of_delta_ct_is_not_joined_to_one_of_logs(people):
     (first, _), (second, _) = part(people, slice(60)), part(people, slice(60, 120))
     with pytest.raises(tt.InputError, match="same way"):
         tt.train([first, 20 - second], samples=people.sheet)
+
+
+def test_files_of_counts_and_of_tpm_are_not_joined():
+    with pytest.raises(tt.InputError, match=r"holds counts values and .* holds linear values"):
+        tt.rhythms([table(counts()).iloc[:, ::2], table(per_million(counts())).iloc[:, 1::2]])
+
+
+def test_amplitudes_of_z_scores_are_not_called_log2():
+    scores = (logs() - logs().mean(axis=1, keepdims=True)) / logs().std(axis=1, keepdims=True)
+    assert "Amplitudes are in SDs" in " ".join(tt.rhythms(table(scores)).summary["findings"])

@@ -111,7 +111,7 @@ class Declared:
             if not (isinstance(value, str) and value in self.choices):
                 raise InputError(f"{self.flag} cannot be '{value}'. Choose from {listing(self.choices, 20)}.")
         elif kind is bool:
-            require(given.startswith("bool"), f"{self.flag} is True or False, not a {given}.")
+            require(given.startswith("bool"), f"`{self.name}` is True or False, not a {given}.")
             return bool(value)
         elif kind in (int, float):
             return self._checked_number(value, kind)

@@ -7,6 +7,7 @@ import msgspec
 ScaleName: TypeAlias = Literal["log", "ln", "log10", "linear", "counts", "ct", "delta-ct", "mixed"]
 Zeros: TypeAlias = Literal["values", "gaps", "troughs"]
 
+Z_SCORES = "each feature has been z-scored, so amplitudes are in SDs and not in log2 units"
 _TREATMENTS = {
     "log": "log2 values, used as they are",
     "ln": "natural logs, converted to log2",

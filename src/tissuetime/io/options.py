@@ -10,7 +10,7 @@ import pandas as pd
 from tissuetime.core.errors import require
 from tissuetime.core.options import Option, Options
 
-StatedScale: TypeAlias = Literal["auto", "log", "ln", "log10", "linear", "counts", "ct", "delta-ct"]
+StatedScale: TypeAlias = Literal["auto", "log", "log2", "ln", "log10", "linear", "counts", "ct", "delta-ct"]
 TableSource: TypeAlias = str | Path | pd.DataFrame
 
 

@@ -61,11 +61,6 @@ def expand(sources: Source | Sequence[Source]) -> list[Source]:
     return items
 
 
-def read_all(sources: Source | Sequence[Source], request: Request) -> Dataset:
-    parts = [read_one(source, request) for source in expand(sources)]
-    return as_one(parts)
-
-
 def as_one(parts: list[Dataset]) -> Dataset:
     """Files that measure samples in the same way."""
     scales = {(part.declared_scale, part.log_base) for part in parts}
@@ -79,6 +74,8 @@ def read_one(source: Source, request: Request) -> Dataset:
     source = located(source, request.reading.download)
     checksum = file_checksum(source) if isinstance(source, Path) else None
     data = _parse(source, request)
+    of_anndata = request.reading.layer or request.reading.use_raw
+    require(data.format == "AnnData" or not of_anndata, f"{data.source}: only an AnnData has layers or a raw matrix.")
     if checksum is None:
         content = data.values, data.samples.tolist(), data.features.tolist(), data.sheet
         checksum = object_checksum(type(source).__name__, content)

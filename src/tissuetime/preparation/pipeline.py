@@ -8,12 +8,12 @@ import msgspec
 from tissuetime.core.dataset import Dataset
 from tissuetime.core.errors import listing, require
 from tissuetime.core.record import Run, checksum
-from tissuetime.core.scale import Scale
+from tissuetime.core.scale import Z_SCORES, Scale
 from tissuetime.io import sheets
 from tissuetime.io.downloads import located
 from tissuetime.io.options import Reading, TableSource
 from tissuetime.io.probe_maps import ProbeMap, read_probe_map
-from tissuetime.io.read import Source, read_all
+from tissuetime.io.read import Source, as_one, expand, read_one
 from tissuetime.io.request import Request
 from tissuetime.preparation.conversion import Use, to_log2, zeros_note
 from tissuetime.preparation.genes import GeneNames, gene_names
@@ -59,17 +59,19 @@ class Preparation:
         return self.finished(run, data)
 
     def read(self, run: Run, sources: Data) -> Dataset:
-        data = read_all(sources, self.request)
+        parts = [read_one(source, self.request) for source in expand(sources)]
+        if len(parts) > 1 and self.reading.scale == "auto":
+            _check_one_scale(parts)
+        data = as_one(parts)
         run.decide(
-            f"{data.source} was read as {data.format}: {len(data.samples):,} samples and {data.feature_count:,} "
-            "features."
+            f"Read {data.source} as {data.format}: {len(data.samples):,} samples and {data.feature_count:,} features."
         )
         return data
 
     def stated(self, data: Dataset) -> Dataset:
         """With what the user said of the values."""
         if self.reading.scale != "auto":
-            data = replace(data, declared_scale=self.reading.scale)
+            data = replace(data, declared_scale="log" if self.reading.scale == "log2" else self.reading.scale)
         if self.reading.reference_gene:
             data = to_delta_ct(data, self.reading.reference_gene, self.names)
         return data
@@ -102,6 +104,7 @@ class Preparation:
         run.decide(*data.notes)
         if data.scale is not None:
             run.facts.setdefault("scale", data.scale.name)
+            run.facts.setdefault("units", "SDs" if data.scale.reason == Z_SCORES else "log2 units")
             run.facts.setdefault("scale_sign_known", data.scale.sign_known)
         return replace(data, checksums=(), notes=())
 
@@ -113,3 +116,13 @@ def shared_scale(parts: Sequence[Dataset]) -> Scale:
     if len({scale.name for scale in scales}) > 1:
         return Scale("mixed", sign_known=sign_known)
     return msgspec.structs.replace(scales[0], sign_known=sign_known)
+
+
+def _check_one_scale(parts: Sequence[Dataset]) -> None:
+    """Counts in one file and TPM in another would pass together for estimated counts."""
+    sources = {}
+    for part in parts:
+        if isinstance(scale := decide_scale(part), Scale) and len(part.samples) > 1:
+            sources[scale.name] = part.source
+    kinds = " and ".join(f"{source} holds {name} values" for name, source in sources.items())
+    require(len(sources) <= 1, f"{kinds}. Put all files on one scale, or if they are, state it with --scale.")

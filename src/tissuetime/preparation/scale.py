@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from tissuetime.core.arrays import Array, observed_mean, observed_median, observed_sd
 from tissuetime.core.dataset import Dataset
 from tissuetime.core.errors import InputError, require
-from tissuetime.core.scale import Scale, ScaleName, Zeros
+from tissuetime.core.scale import Z_SCORES, Scale, ScaleName, Zeros
 from tissuetime.io.identifiers import PLAIN_NAMES, id_kind
 from tissuetime.preparation.conversion import to_log2
 from tissuetime.preparation.levels import DECISIVE, Expected, evidence_for_linear
@@ -127,10 +127,10 @@ def _from_values(data: Dataset, table: Array) -> Scale | Unclear:
         sparse = data.feature_count >= SMALLEST_TABLE or np.mean(seen == 0) > 0.1
         if sparse and highest > 0:
             return Scale("counts", reason=f"whole numbers up to {highest:.0f}")
-    elif data.log_base is not None and lowest >= 0:
-        return Scale(data.log_base, reason="as the AnnData's log1p entry says")
     elif lowest == 0 and (base := _base_of_log1p(table, seen)):
         return Scale(base, reason="undoing that log gives whole counts, or the same total in every sample")
+    elif data.log_base is not None and lowest >= 0:
+        return Scale(data.log_base, reason="as the AnnData says")
     elif -LARGEST_LOG < lowest < 0 or (lowest >= 0 and _spread_as_logs(data, table, seen)):
         return _as_logs(data, table, seen, span)
     return Unclear(f"{span}, which could be on more than one scale")
@@ -138,7 +138,7 @@ def _from_values(data: Dataset, table: Array) -> Scale | Unclear:
 
 def _from_large_values(data: Dataset, table: Array, seen: Array, lowest: float, highest: float) -> Scale | Unclear:
     if lowest >= 0 and not data.intensities:
-        if _all_whole(seen) and np.quantile(seen, 0.1) < 1000:
+        if _all_whole(seen) and np.quantile(seen[seen > 0], 0.1) < 1000:
             return Scale("counts", reason=f"whole numbers up to {highest:,.0f}")
         if (share := _whole_share(seen)) > _LEAST_WHOLE_SHARE:
             return Scale("counts", reason=f"estimated counts: {share:.0%} of the small values are whole numbers")
@@ -197,24 +197,38 @@ def _spread_grows_with_mean(table: Array) -> bool:
 
 
 def _as_logs(data: Dataset, table: Array, seen: Array, span: str) -> Scale | Unclear:
-    if not _could_be_qpcr(data, table):
-        return Scale("log", reason=f"{span}, as logs do")
-    if (middle := np.median(seen[seen != 0])) > _LEAST_RAW_CT:
+    middle = float(np.median(seen[seen != 0]))
+    if _are_z_scores(data.values):
+        span = Z_SCORES
+    if not _could_be_qpcr(data, table, raw=middle > _LEAST_RAW_CT):
+        return Scale("log", reason=span if span == Z_SCORES else f"{span}, as logs do")
+    if middle > _LEAST_RAW_CT:
         return Unclear(f"values near {middle:.3g} could be Ct values or log intensities")
-    return Scale("log", sign_known=False, reason=f"{span}, as logs and delta-Ct both do")
+    return Scale("log", sign_known=False, reason=span if span == Z_SCORES else f"{span}, as logs and delta-Ct both do")
 
 
-def _could_be_qpcr(data: Dataset, table: Array) -> bool:
+def _are_z_scores(values: Array) -> bool:
+    some = values[:, :200]
+    if not 3 <= len(some) <= 100_000:
+        return False
+    return bool(
+        np.mean((np.abs(observed_mean(some)) < 0.02) & (np.abs(observed_sd(some) - 1) < 1 / len(some) + 0.02)) > 0.8
+    )
+
+
+def _could_be_qpcr(data: Dataset, table: Array, raw: bool) -> bool:
+    """`raw` says that the values are as high as Ct values are."""
     if data.intensities or data.log_base or data.feature_count > _LARGEST_QPCR_CARD:
         return False
     if id_kind(data.features) != PLAIN_NAMES and not data.features[0].isdigit():  # probes, proteins or Ensembl genes
         return False
     if data.feature_count < SMALLEST_TABLE:
         return True
-    # Noise rises with Ct, as the molecules run out. Among logs it is the low values that are noisy.
+    # Noise rises with Ct, as the molecules run out. Among log intensities, which are as high, it plainly falls.
     means, sds = observed_mean(table), observed_sd(table)
     usable = sds > 0
-    return bool(usable.sum() > 10 and np.corrcoef(means[usable], np.log(sds[usable]))[0, 1] > 0.5)
+    trend = np.corrcoef(means[usable], np.log(sds[usable]))[0, 1] if usable.sum() > 10 else 0.0
+    return bool(trend > (-0.1 if raw else 0.5))
 
 
 def _for_model(data: Dataset, scale: Scale | Unclear, expected: Expected) -> Scale | Unclear:

@@ -89,7 +89,7 @@ class _Measurements:
 def _rhythm_findings(table: pd.DataFrame, facts: dict[str, Any]) -> list[str]:
     findings = list(facts["warnings"])
     if table["p"].notna().any():
-        findings.append(f"A feature is called rhythmic at {facts['rule']}. Amplitudes are in log2 units.")
+        findings.append(f"A feature is called rhythmic at {facts['rule']}. Amplitudes are in {facts['units']}.")
     if untested := table["reason"][table["p"].isna()].value_counts().to_dict():
         findings.append("Not tested: " + "; ".join(f"{count:,} ({reason})" for reason, count in untested.items()) + ".")
     if "origin" in table and facts["rhythmic"]:

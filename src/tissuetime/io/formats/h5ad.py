@@ -1,6 +1,7 @@
 """AnnData, in memory or as an .h5ad file, from which only the wanted features are kept."""
 
 import math
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -63,8 +64,10 @@ def _layer(main: Any, layers: Any, request: Request, name: str) -> Any:
     return matrix
 
 
-def _log_base(log1p: Mapping[str, Any] | None, name: str) -> ScaleName | None:
-    """scanpy's `log1p` leaves its base in `uns`, where None is the natural log."""
+def _log_base(log1p: Mapping[str, Any] | None, layer: str, name: str) -> ScaleName | None:
+    """scanpy's `log1p` leaves its base in `uns`, where None is the natural log. A layer may be named for its own."""
+    if named := re.search(r"log(2|10)(?!\d)", layer.lower()):
+        return _LOG_BASES[int(named[1])]
     if not isinstance(log1p, Mapping):
         return None
     base = log1p.get("base") or math.e
@@ -108,7 +111,7 @@ def _dataset(
         features[wanted],
         "AnnData",
         name,
-        log_base=_log_base(log1p, name),
+        log_base=_log_base(log1p, request.reading.layer or "", name),
         layout="samples in rows",
         symbols=None if symbols is None else symbols[wanted],
         sheet=about_samples.sheet(range(first_column, len(about_samples.header))),

@@ -43,7 +43,9 @@ def test_timesignature_gets_its_subjects_by_metadata_routing(people):
 
 def test_it_is_the_same_clock_as_the_verb(people, clock, unseen):
     model = ClockRegressor().fit(people.values.T[:240], people.sheet["time"][:240], people.sheet["subject"][:240])
-    assert model.predict(unseen[0].T) == pytest.approx(tt.predict(unseen[0], clock).estimates["time"], abs=1e-4)
+    assert model.predict(unseen[0].T) == pytest.approx(
+        tt.predict(unseen[0], clock, calibrate="none").estimates["time"], abs=1e-4
+    )
 
 
 TWO_FEATURES = "its data have two features; a clock ignores a sample's level, so it needs three to go round a circle"

@@ -24,7 +24,9 @@ def test_format_1_gives_the_recorded_times(model, data, scale, way):
     options = {"subject": "subject"} if "subject" in pd.read_csv(samples) else {}
     if way == "draws":
         options["collected"] = "time"
-    found = tt.predict(samples, FIXTURES / "format1" / f"{model}.json", scale=scale, **options).estimates
+    found = tt.predict(
+        samples, FIXTURES / "format1" / f"{model}.json", scale=scale, calibrate="none", **options
+    ).estimates
     assert found["time"].isna().tolist() == recorded["time"].isna().tolist()
     assert np.nanmax(apart(found["time"], recorded["time"])) < 0.01
     np.testing.assert_allclose(found["upper"] - found["lower"], recorded["upper"] - recorded["lower"], rtol=0.03)

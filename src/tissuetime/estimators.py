@@ -13,9 +13,12 @@ from tissuetime.api.models import Model
 from tissuetime.api.spelling import spelled_errors
 from tissuetime.api.train import TrainOptions
 from tissuetime.clocks import train
+from tissuetime.clocks.fitting import FEWEST_FEATURES
+from tissuetime.clocks.held_out import FEWEST_SAMPLES
 from tissuetime.clocks.methods import METHODS
 from tissuetime.clocks.model import Clock
 from tissuetime.clocks.predict import predict
+from tissuetime.clocks.validation import draws_for
 from tissuetime.core import metrics
 from tissuetime.core.arrays import Array, codes
 from tissuetime.core.errors import require
@@ -37,7 +40,8 @@ class ClockRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     """Any method of `tissuetime train`. `score` is the normalised AUC: 1 is perfect and 0.5 is chance.
 
     `groups` are subjects. Give them to `fit`, so that tuning and intervals hold out whole subjects, and for
-    TimeSignature to `predict` as well.
+    TimeSignature to `predict` as well. Each row is timed alone, as scikit-learn expects; `tt.predict` takes `model_`
+    and learns from a cohort.
     """
 
     def __init__(
@@ -72,8 +76,8 @@ class ClockRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             dtype=float,
             ensure_all_finite="allow-nan",
             y_numeric=True,
-            ensure_min_samples=train.FEWEST_SAMPLES,
-            ensure_min_features=train.FEWEST_FEATURES,
+            ensure_min_samples=FEWEST_SAMPLES,
+            ensure_min_features=FEWEST_FEATURES,
         )
         with spelled_errors(declarations(TrainOptions)):
             options = TrainOptions(
@@ -109,7 +113,7 @@ class ClockRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             groups is not None or not clock.record.needs_draws,
             "This method needs several draws of each subject: give groups.",
         )
-        draws = None if groups is None else train.draws_for(clock, np.asarray(groups))
+        draws = None if groups is None else draws_for(clock, np.asarray(groups))
         return predict(clock, values[:, self.columns_], draws, level, self.n_jobs)
 
     def predict(self, X: ArrayLike, groups: ArrayLike | None = None) -> Array:

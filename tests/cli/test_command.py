@@ -28,6 +28,8 @@ def test_predict_writes_the_contract(cli):
     assert (finished.status, finished.err) == (0, "")
     assert {path.name for path in Path("out").iterdir()} == {
         "estimates.csv",
+        "cohorts.csv",
+        "model.json",
         "summary.json",
         "report.html",
         "clock_face.svg",

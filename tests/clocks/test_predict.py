@@ -11,7 +11,7 @@ from tissuetime.core.posterior import circle_grid
 
 
 def timed(values, model, **options):
-    return tt.predict(values, model, **options).estimates
+    return tt.predict(values, model, **{"calibrate": "none"} | options).estimates
 
 
 def elsewhere(values, size=1.5):
@@ -21,7 +21,8 @@ def elsewhere(values, size=1.5):
 def test_the_posterior_is_the_mixture_of_normals_that_it_claims_to_be(clock, unseen):
     profile, sample = clock.fitted.profile, unseen[0].to_numpy()[:, 0].copy()
     sample[:4] = np.nan
-    curves = profile.curves(circle_grid(24), 24)[:, 4:]
+    rhythm = profile.curves(circle_grid(24), 24) - profile.mesor
+    scenarios = list(zip(profile.scenarios.weights, profile.scenarios.amplitudes, strict=True))
     logs = [
         stats.multivariate_normal(
             sample[4:],
@@ -31,7 +32,9 @@ def test_the_posterior_is_the_mixture_of_normals_that_it_claims_to_be(clock, uns
                 + platform * profile.platform_covariance
                 + 1e4
             )[4:, 4:],
-        ).logpdf(curves)
+        ).logpdf((profile.mesor + amplitude * rhythm)[:, 4:])
+        + np.log(weight)
+        for weight, amplitude in scenarios
         for noise in profile.ladder.noises
         for platform in profile.ladder.platforms
     ]
@@ -90,27 +93,6 @@ def test_another_platform_is_flagged_and_still_covered(clock, unseen):
     assert coverage(found, sheet["time"]) > 0.85
 
 
-def test_a_cohort_round_the_clock_teaches_its_offsets(clock, unseen, tmp_path):
-    values, sheet = elsewhere(unseen[0]), unseen[1]
-    result = tt.predict(values, clock, calibrate="cohort")
-    assert (
-        apart(result.estimates["time"], sheet["time"]).mean()
-        < 2.2
-        < apart(timed(values, clock)["time"], sheet["time"]).mean()
-    )
-    later = timed(values.iloc[:, :1], result.save(tmp_path, report=False) / "model.json")
-    assert later["time"][0] == pytest.approx(result.estimates["time"][0], abs=1e-4)
-
-
-@pytest.mark.parametrize("keep", [lambda time: time.between(8, 17), lambda time: time.index % 24 == 0])
-def test_office_hours_or_few_samples_are_declined(clock, unseen, keep):
-    values = elsewhere(unseen[0]).loc[:, np.asarray(keep(unseen[1]["time"]))]
-    result = tt.predict(values, clock, calibrate="cohort")
-    assert result.summary["calibration"] == "declined"
-    assert not result.files
-    pd.testing.assert_frame_equal(result.estimates, timed(values, clock))
-
-
 def test_a_few_timed_samples_teach_the_offsets(clock, unseen):
     values, sheet = elsewhere(unseen[0]), unseen[1]
     known = sheet.assign(time=sheet["time"].where(sheet.index % 30 == 0))
@@ -150,7 +132,7 @@ def test_many_files_carry_on_past_a_bad_one(clock, unseen, tmp_path):
     unseen[0].iloc[:, :2].to_csv(tmp_path / "a.csv")
     (2 ** unseen[0].iloc[:, 2:5]).T.to_parquet(tmp_path / "b.parquet")
     (tmp_path / "c.csv").write_text("")
-    result = tt.predict(tmp_path, clock)
+    result = tt.predict(tmp_path, clock, calibrate="none")
     np.testing.assert_allclose(result.estimates["time"], timed(unseen[0], clock)["time"][:5], atol=1e-3)
     assert result.failures["file"].tolist() == [str(tmp_path / "c.csv")]
 

@@ -62,7 +62,9 @@ def test_intervals_match_closed_forms():
 def test_blur_restores_the_coverage_of_an_overconfident_posterior(rng):
     truth = rng.normal(12, 2, 2000)
     sharp = np.tile(posterior.normalise(-0.5 * ((posterior.circle_grid(24) - 12) / 0.3) ** 2)[0], (2000, 1))
-    assert intervals.spread_for_coverage(sharp, np.full(2000, 12.0), truth, 24, 0.9, 2000) == pytest.approx(2, abs=0.15)
+    spreads = intervals.trial_spreads(24)
+    covering = intervals.covering_levels(sharp, np.full(2000, 12.0), np.abs(truth - 12), spreads, 24)
+    assert intervals.least_spread(covering, spreads, np.ones(2000), 0.9) == pytest.approx(2, abs=0.15)
 
 
 def test_metrics_by_hand():

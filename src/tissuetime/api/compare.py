@@ -8,7 +8,20 @@ from typing import Annotated, Literal
 
 import pandas as pd
 
-from tissuetime.api.options import MATRIX, TABLE, Computing, Genes, HoldOut, Matrix, Period, Sheet, Study, Subject, Time
+from tissuetime.api.options import (
+    MATRIX,
+    TABLE,
+    Computing,
+    Genes,
+    HoldOut,
+    Matrix,
+    Period,
+    Sheet,
+    Study,
+    Subject,
+    Time,
+    Tissue,
+)
 from tissuetime.api.result import Result
 from tissuetime.api.train import PANELS
 from tissuetime.api.verb import verb
@@ -35,7 +48,8 @@ class CompareOptions(Computing, Reading):
     time: Time = None
     subject: Subject = None
     study: Study = None
-    hold_out: HoldOut = "subjects"
+    tissue: Tissue = None
+    hold_out: HoldOut = "auto"
     methods: Annotated[
         Sequence[str], Option("The methods to compare. By default, all that the data allow.", methods=METHODS)
     ] = ()
@@ -48,9 +62,10 @@ class CompareOptions(Computing, Reading):
             "One sheet for each test matrix, with the same column names as --samples.", typed_as=Path, python_type=TABLE
         ),
     ] = ()
-    calibrate: Annotated[Literal["cohort"] | None, Option("Learn each test set's offsets from its cohort first.")] = (
-        None
-    )
+    calibrate: Annotated[
+        Literal["none", "cohort"] | None,
+        Option("With cohort, every method first learns each test set's offsets. Otherwise each sample is timed alone."),
+    ] = None
     period: Period = 24
     features: Genes = "auto"
 
@@ -59,7 +74,7 @@ class CompareOptions(Computing, Reading):
             len(self.test_samples) in (0, len(self.test)),
             "Give one --test-samples sheet for each --test file, or none to use --samples.",
         )
-        require(self.test or not self.calibrate, "--calibrate applies to --test sets.")
+        require(self.test or self.calibrate != "cohort", "--calibrate applies to --test sets.")
 
 
 class Comparison(Result):
@@ -81,25 +96,32 @@ def compare(options: CompareOptions, run: Run) -> Comparison:
         for source, sheet in zip(options.test, sheets, strict=True)
     ]
     data = on_genes_of_tests(run, data, outside, preparation.names)
-    data, training = as_training(run, data, options.time, options.subject, options.study, options.period)
+    data, training = as_training(
+        run, data, options.time, options.subject, options.study, options.tissue, options.period
+    )
     features, tests = data.features.tolist(), []
     for label, other in zip(_labels(outside), outside, strict=True):
         other = only(other, features, preparation.names)
-        other, timed = as_training(run, other, options.time, options.subject, None, options.period)
+        other, timed = as_training(run, other, options.time, options.subject, None, options.tissue, options.period)
         tests.append(TestSet(label, other.samples, timed))
 
     everything = [training, *(test.timed for test in tests)]
     able = [method for method in METHODS.values() if all(map(method.can_learn_from, everything))]
     methods = [METHODS[name] for name in dict.fromkeys(options.methods)] or able
-    units = training.studies if options.hold_out == "studies" else training.subjects
     fit_options = FitOptions(is_auto(options.features), seed=options.seed, jobs=options.jobs)
-    trained = {method.name: clocks.train(method, training, features, fit_options, units) for method in methods}
+    trained = {
+        method.name: clocks.train(method, training, features, fit_options, options.hold_out) for method in methods
+    }
 
-    estimates = [(test, _tested(run, trained, test, bool(options.calibrate))) for test in tests]
+    calibrate = options.calibrate == "cohort"
+    estimates = [
+        (test, {name: on_test_set(clock, test.timed, calibrate) for name, clock in trained.items()}) for test in tests
+    ]
     if not tests:
-        held = options.hold_out if options.subject or options.hold_out == "studies" else "samples"
+        units = trained[methods[0].name].units
+        run.decide(*units.notes)
         held_out = {name: clock.held_out for name, clock in trained.items()}
-        estimates = [(TestSet(f"held-out {held}", data.samples, training), held_out)]
+        estimates = [(TestSet(f"held-out {units.name}", data.samples, training), held_out)]
     tables = comparison_tables(estimates, options.seed)
     run.facts["period"] = options.period
     with_draws = [method.name for method in methods if method.needs_draws]
@@ -110,12 +132,3 @@ def _labels(tests: list[Dataset]) -> list[str]:
     """A file's name with its folder, since many studies call their matrix the same."""
     names = [str(Path(*Path(test.source).parts[-2:])) if Path(test.source).exists() else "" for test in tests]
     return [name if name and names.count(name) == 1 else f"test set {place}" for place, name in enumerate(names, 1)]
-
-
-def _tested(run: Run, trained: dict[str, clocks.Trained], test: TestSet, calibrate: bool) -> dict[str, pd.DataFrame]:
-    estimates = {}
-    for name, clock in trained.items():
-        estimates[name], note = on_test_set(clock, test.timed, calibrate)
-        if note:
-            run.decide(f"{test.label}, {name}: {note}")
-    return estimates

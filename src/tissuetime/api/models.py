@@ -44,6 +44,7 @@ class Model:
             "needs": spelling.get().message(fitted.needs, ()),
             "scale": fitted.scale.name,
             "genes": fitted.features[: fitted.panel_size],
+            "tissues": [tissue.names[0] for tissue in fitted.variation.tissues] if isinstance(fitted, Clock) else [],
         }
 
     def write(self, path: Path) -> None:

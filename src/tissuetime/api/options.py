@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, TypeAlias
 
+from tissuetime.clocks import held_out
 from tissuetime.core.errors import require
 from tissuetime.core.options import POSITIVE, SHARE, Option, Options, Range
 from tissuetime.io.options import TableSource
@@ -37,11 +38,14 @@ Sheet: TypeAlias = Annotated[
 Time: TypeAlias = Annotated[str | None, column("The sheet's column of times. Times in sample names need no column.")]
 Subject: TypeAlias = Annotated[str | None, column("The sheet's column that names each sample's person or animal.")]
 Study: TypeAlias = Annotated[
-    str | None, column("The sheet's column of studies or platforms, whose offsets are learnt.")
+    str | None, column("The sheet's column of studies or platforms, whose differences are learnt.")
 ]
 Adjust: TypeAlias = Annotated[Sequence[str], column("The sheet's columns of covariates, categorical or numeric.")]
 Match: TypeAlias = Annotated[Sequence[str], column("Leave out samples until the groups are alike in these columns.")]
-HoldOut: TypeAlias = Annotated[Literal["subjects", "studies"], Option("What validation holds out whole.")]
+Tissue: TypeAlias = Annotated[str | None, column("The sheet's column of tissues, whose differences are learnt.")]
+HoldOut: TypeAlias = Annotated[
+    held_out.HoldOut, Option("What validation holds out whole. With auto, studies if there are several, else subjects.")
+]
 Period: TypeAlias = Annotated[float, Option("The cycle's length in hours.", POSITIVE)]
 Level: TypeAlias = Annotated[
     float, Option("The share of samples whose interval should hold the truth.", Range(0.5, 0.99))

@@ -1,36 +1,32 @@
 """predict: time new samples with a bundled or trained model."""
 
-from dataclasses import KW_ONLY, dataclass, field
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
-from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
-import msgspec
 import numpy as np
 import pandas as pd
 
-from tissuetime.api.models import FILE_NAME, Fitted, Model, ModelSource, WithModel, load_model, model_checksum
+from tissuetime.api.clock_prediction import with_clock
+from tissuetime.api.models import FILE_NAME, Model, ModelSource, WithModel, load_model, model_checksum
 from tissuetime.api.options import Computing, Level, Matrix, Sheet, Subject, column
 from tissuetime.api.result import with_ids
 from tissuetime.api.verb import verb
-from tissuetime.clocks import calibration, melatonin
-from tissuetime.clocks import predict as clocks
 from tissuetime.clocks.model import Clock
 from tissuetime.core import metrics
-from tissuetime.core.dataset import Dataset
 from tissuetime.core.errors import require
 from tissuetime.core.flags import count_flags, with_flag
 from tissuetime.core.options import Option
 from tissuetime.core.record import Run
 from tissuetime.io.options import Reading
-from tissuetime.io.writers import Writer
-from tissuetime.preparation import draws
-from tissuetime.preparation.columns import column_times, column_units, time_column
+from tissuetime.preparation.columns import column_times, column_units
 from tissuetime.preparation.for_model import ModelInput, read_for_model
 from tissuetime.preparation.pipeline import Preparation
 from tissuetime.refinement import refine as refinement
 from tissuetime.refinement.model import Timeline
 from tissuetime.report import prediction as report
+from tissuetime.report.page import Page
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,11 +56,29 @@ class PredictOptions(Computing, Reading):
             "The column with each draw's clock time. Adds the clock time of melatonin onset, and when to sample for it."
         ),
     ] = None
+    visit: Annotated[
+        str | None, column("The column of a subject's visits, where collection times do not already tell them apart.")
+    ] = None
+    expected_onset: Annotated[
+        str | None,
+        column(
+            "The melatonin onset that one would expect, as a time such as 22:00 or a column. The blood is added to it."
+        ),
+    ] = None
+    tissue: Annotated[
+        str | None, column("The column of tissues, or the name of the one tissue that all samples are.")
+    ] = None
+    batch: Annotated[
+        str | None, column("The column of batches, genotypes or other groups that each have their own offsets.")
+    ] = None
     time: Annotated[str | None, column("A column of known times, to measure accuracy or for --calibrate timed.")] = None
     calibrate: Annotated[
-        Literal["cohort", "timed"] | None,
-        Option("Learn this lab's offsets from its whole untimed cohort, or from the samples that have a --time."),
-    ] = None
+        Literal["auto", "none", "cohort", "timed"] | None,
+        Option(
+            "How to learn this lab's offsets: from the untimed cohort, from the samples that have a --time, or not at "
+            "all. With auto, the default clock uses those saved in the model where they fit, and else the cohort."
+        ),
+    ] = "auto"
     level: Level = 0.9
 
     def check(self) -> None:
@@ -72,110 +86,83 @@ class PredictOptions(Computing, Reading):
             self.subject or not self.collected,
             "--collected gives the gaps between one person's draws, so it needs --subject.",
         )
+        require(self.subject or not self.visit, "--visit tells one person's visits apart, so it needs --subject.")
 
 
 class Prediction(WithModel):
+    @property
+    def subjects(self) -> pd.DataFrame:
+        """Each person's melatonin onset at each visit."""
+        require("subjects" in self.tables, "Onsets need a model of melatonin phase, `subject` and clock times.")
+        return self.tables["subjects"]
+
     @property
     def failures(self) -> pd.DataFrame:
         """The files that could not be used, each with its reason."""
         return self.tables.get("failures", pd.DataFrame(columns=["file", "reason"]))
 
 
-@dataclass(frozen=True)
-class _Timed:
-    estimates: pd.DataFrame
-    model: Fitted  # with the lab's offsets, if those were learnt
-    remarks: list[str]
-    page: Any = report.clock_prediction_page
-    files: dict[str, Writer] = field(default_factory=dict)
-
-
 @verb(PredictOptions)
 def predict(options: PredictOptions, run: Run) -> Prediction:
-    """A result with `estimates`, `failures`, and `model`, which holds the lab's offsets if those were learnt."""
+    """A result with `estimates`, `subjects`, `failures`, and `model`, which holds any offsets learnt."""
     given = load_model(options.model)
     run.reads(model_checksum(options.model, given))
     preparation = Preparation.of(run, options, options.samples)
     found = read_for_model(run, preparation, options.data, given.fitted, options.jobs)
+    data, model, files = found.data, given, {}
+    page: Callable[..., Page] = report.clock_prediction_page
     if isinstance(given.fitted, Clock):
-        timed = _with_clock(options, run, given.fitted, found.data)
+        timed = with_clock(options, run, given.fitted, data)
+        tables, remarks = timed.tables, timed.remarks
+        if timed.learnt:
+            model = Model(timed.clock)
+            files = {FILE_NAME: model.write}
     else:
-        timed = _with_timeline(options, given.fitted, found)
+        tables, remarks, page = _with_timeline(options, given.fitted, found)
 
-    model, data = Model(timed.model), found.data
-    estimates = with_ids(timed.estimates, "sample", data.samples)
+    period = model.fitted.period
+    estimates = tables["estimates"] = with_ids(tables["estimates"], "sample", data.samples)
     estimates["flags"] = with_flag(estimates["flags"], "scale_differs", found.other_scale)
     if found.files is not None:
         estimates["file"] = found.files
-    tables = {"estimates": estimates}
     if options.time and options.calibrate != "timed":
-        truth = column_times(data, options.time, timed.model.period).values
+        truth = column_times(data, options.time, period).values
         known = ~np.isnan(truth)
-        scored = metrics.score(estimates[known], truth[known], timed.model.period)
+        scored = metrics.score(estimates[known], truth[known], period)
         tables["estimates"] = estimates.join(scored[["true_time", "error"]])
-        units = column_units(data, options.subject)[known]
-        tables["accuracy"] = metrics.accuracy(scored, units, timed.model.period, options.seed)
+        tables["accuracy"] = metrics.accuracy(scored, column_units(data, options.subject)[known], period, options.seed)
     if found.failures is not None:
         tables["failures"] = found.failures
 
     run.facts |= {
-        "period": timed.model.period,
-        "time_zero": timed.model.card.time_zero,
+        "period": period,
+        "time_zero": model.fitted.card.time_zero,
         "level": options.level,
         "flags": count_flags(estimates["flags"]),
     }
-    page = partial(timed.page, tables, model.card, timed.model.record, options.level, timed.remarks)
-    return Prediction(run, tables, page, timed.files, model=model)
+    describe = partial(page, tables, model.card, model.fitted.record, options.level, remarks)
+    return Prediction(run, tables, describe, dict(files), model=model)
 
 
-def _with_clock(options: PredictOptions, run: Run, clock: Clock, data: Dataset) -> _Timed:
-    subjects = column_units(data, options.subject)
-    remarks: list[str] = []
-    files: dict[str, Writer] = {}
-    if options.calibrate:
-        if options.calibrate == "cohort":
-            outcome = calibration.from_cohort(clock, data.values, subjects)
-        else:
-            times = column_times(data, time_column(data, options.time), clock.period).values
-            outcome = calibration.from_timed(clock, data.values, times, subjects)
-        run.facts["calibration"] = "declined" if outcome.model is None else options.calibrate
-        remarks.append(outcome.reason)
-        if outcome.model is not None:
-            card = report.calibrated_card(clock.card, Path(data.source).name)
-            clock = msgspec.structs.replace(outcome.model, card=card)
-            remarks.append(report.OFFSETS_SAVED)
-            files[FILE_NAME] = Model(clock).write
-
-    together = None
-    if clock.record.needs_draws:
-        require(np.bincount(subjects).max() > 1, f"{data.source}: this model needs {clock.needs}.")
-    elif options.subject and not options.collected:
-        run.decide("Each sample is timed alone: using a subject's draws together needs --collected.")
-    if options.subject:
-        together = clocks.Draws(subjects, draws.collection_times(run, data, options.collected, subjects, clock.period))
-    estimates = clocks.predict(clock, data.values, together, options.level, options.jobs)
-
-    if clock.target == "melatonin" and clock.period == 24:
-        if (hours := draws.clock_times(run, data, options.clock_time, options.collected)) is not None:
-            estimates = estimates.join(melatonin.onset(estimates, hours))
-    else:
-        require(
-            not options.clock_time,
-            "--clock-time needs a model of melatonin phase, such as blood or one trained with --target melatonin.",
-        )
-    return _Timed(estimates, clock, remarks, files=files)
-
-
-def _with_timeline(options: PredictOptions, timeline: Timeline, found: ModelInput) -> _Timed:
+def _with_timeline(
+    options: PredictOptions, timeline: Timeline, found: ModelInput
+) -> tuple[dict[str, pd.DataFrame], list[str], Callable[..., Page]]:
+    for_clocks = (options.collected, options.clock_time, options.expected_onset, options.tissue, options.batch)
     require(
-        not (options.collected or options.clock_time or options.calibrate == "timed"),
-        "--collected, --clock-time and --calibrate timed are for clocks, and this model's time is a line.",
+        not (any(for_clocks) or options.calibrate == "timed"),
+        "--collected, --clock-time, --expected-onset, --tissue, --batch and --calibrate timed are for clocks, and this "
+        "model's time is a line.",
     )
-    mapped = found.other_platform | bool(options.calibrate)
+    mapped = found.other_platform | (options.calibrate == "cohort")
     values, mapped = refinement.on_models_platform(timeline, found.data, mapped)
+    require(
+        options.calibrate != "none" or not mapped.any(),
+        f"{found.data.source}: values from another platform can be timed by this model only as a cohort. Leave out "
+        "--calibrate.",
+    )
     estimates = refinement.predict(timeline, values, options.level, mapped)
     panel = pd.DataFrame(values, columns=timeline.features, copy=False)
     page = partial(
         report.line_prediction_page, values=panel, likelihoods=partial(refinement.gene_likelihoods, timeline)
     )
-    return _Timed(estimates, timeline, [report.MAPPED_BY_COHORT] if mapped.any() else [], page)
+    return {"estimates": estimates}, [report.MAPPED_BY_COHORT] if mapped.any() else [], page

@@ -10,11 +10,12 @@ import msgspec
 import pandas as pd
 
 from tissuetime.api.models import FILE_NAME, Model, WithModel
-from tissuetime.api.options import Computing, Genes, HoldOut, Matrix, Period, Sheet, Study, Subject, Time
+from tissuetime.api.options import Computing, Genes, HoldOut, Matrix, Period, Sheet, Study, Subject, Time, Tissue
 from tissuetime.api.result import with_ids
 from tissuetime.api.verb import verb
 from tissuetime.clocks import panels
 from tissuetime.clocks import train as clocks
+from tissuetime.clocks.fitting import FEWEST_FEATURES
 from tissuetime.clocks.method import FitOptions
 from tissuetime.clocks.methods import METHODS
 from tissuetime.clocks.model import Target
@@ -30,6 +31,7 @@ from tissuetime.preparation.studies import as_training, chosen_features, is_auto
 from tissuetime.report.training import clock_card, training_page
 
 PANELS = {"timemachine37": PANEL}
+_FEWEST_TO_RESAMPLE = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +42,8 @@ class TrainOptions(Computing, Reading):
     time: Time = None
     subject: Subject = None
     study: Study = None
-    hold_out: HoldOut = "subjects"
+    tissue: Tissue = None
+    hold_out: HoldOut = "auto"
     period: Period = 24
     features: Genes = "auto"
     method: Annotated[str, Option("Our own method, or a published one.", methods=METHODS)] = "default"
@@ -49,13 +52,15 @@ class TrainOptions(Computing, Reading):
     )
     penalty: Annotated[float | None, Option("The elastic net's penalty (lambda). Tuned if not given.", POSITIVE)] = None
     panel_size: Annotated[
-        int | None, Option("Choose the best panel of this many genes.", Range(clocks.FEWEST_FEATURES, MOST_FEATURES))
+        int | None, Option("Choose the best panel of this many genes.", Range(FEWEST_FEATURES, MOST_FEATURES))
     ] = None
     panel_curve: Annotated[bool, Option("Also measure error against the number of genes.")] = False
     target: Annotated[
         Literal["auto", Target],
         Option("What the times count from. With auto, a column named for DLMO or melatonin is melatonin phase."),
     ] = "auto"
+    author: Annotated[str | None, Option("Who made the model, for its card.")] = None
+    description: Annotated[str | None, Option("What the model is for, in a sentence or two, for its card.")] = None
 
     @property
     def fit_options(self) -> FitOptions:
@@ -73,31 +78,46 @@ class TrainedClock(WithModel):
 
 @verb(TrainOptions)
 def train(options: TrainOptions, run: Run) -> TrainedClock:
-    """A result with `model` and `accuracy`. Its `estimates` come from models that did not see the sample's subject."""
+    """A result with `model` and `accuracy`. Its `estimates` come from models that did not see the sample."""
     preparation = Preparation.of(run, options, options.samples)
     data = load_studies(run, preparation, options.data)
     data = chosen_features(run, data, options.features, PANELS, preparation.names)
-    data, training = as_training(run, data, options.time, options.subject, options.study, options.period)
+    data, training = as_training(
+        run, data, options.time, options.subject, options.study, options.tissue, options.period
+    )
 
     method, names = METHODS[options.method], data.features.tolist()
-    units = training.studies if options.hold_out == "studies" else training.subjects
-    trained = clocks.train(method, training, names, options.fit_options, units)
-    estimates = with_ids(metrics.score(trained.held_out, training.times, options.period), "sample", data.samples)
-    accuracy = metrics.accuracy(estimates, training.subjects, options.period, options.seed)
+    trained = clocks.train(method, training, names, options.fit_options, options.hold_out)
+    held = trained.units.name
+    run.decide(*trained.units.notes)
+
+    def scored(estimates: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+        table = with_ids(metrics.score(estimates, training.times, options.period), "sample", data.samples)
+        # Two or three studies are too few to resample.
+        units = trained.units.codes if trained.units.codes.max() + 1 >= _FEWEST_TO_RESAMPLE else training.subjects
+        return table.drop(columns="covered"), metrics.accuracy(table, units, options.period, options.seed)
+
+    tables = dict(zip(("estimates", "accuracy"), scored(trained.held_out), strict=True))
+    figures = {f"held-out {held}": tables["accuracy"]}
+    if trained.in_cohorts is not None:
+        tables["cohort_estimates"], tables["cohort_accuracy"] = scored(trained.in_cohorts)
+        figures["held-out studies, as cohorts"] = tables["cohort_accuracy"]
 
     column = time_column(data, options.time)
     target = _target(column) if options.target == "auto" else options.target
-    held = options.hold_out if options.subject or options.hold_out == "studies" else "samples"
-    card = clock_card(method, column, target, Path(data.source).name, training, held, accuracy)
+    card = clock_card(method, column, target, Path(data.source).name, training, figures)
+    card = msgspec.structs.replace(card, author=options.author or "", title=options.description or card.title)
     clock = msgspec.structs.replace(trained.model, card=card, target=target, scale=data.scale)
-    tables = {"estimates": estimates.drop(columns="covered"), "accuracy": accuracy, "genes": panels.gene_table(clock)}
+    tables["genes"] = panels.gene_table(clock)
     if options.panel_curve:
-        tables["panel_sizes"] = panels.error_by_panel_size(method, training, names, options.fit_options, units)
+        tables["panel_sizes"] = panels.error_by_panel_size(
+            method, training, names, options.fit_options, options.hold_out
+        )
 
     run.facts |= {
         "period": options.period,
         "time_zero": card.time_zero,
-        "held_out": options.hold_out,
+        "held_out": "subjects" if held == "samples" else held,
         "chance_error": metrics.chance_error(training.times, options.period, aligned=False),
         "tuning": clock.tuning,
         "cross_validation": card.held_out[f"held-out {held}"],

@@ -6,8 +6,9 @@ from itertools import combinations
 import pandas as pd
 
 from tissuetime.clocks import calibration
-from tissuetime.clocks.predict import predict
-from tissuetime.clocks.train import Trained, draws_for
+from tissuetime.clocks.predict import Labels, predict
+from tissuetime.clocks.train import Trained
+from tissuetime.clocks.validation import draws_for
 from tissuetime.core import metrics
 from tissuetime.core.training import Training
 
@@ -21,13 +22,13 @@ class TestSet:
     timed: Training
 
 
-def on_test_set(trained: Trained, test: Training, calibrate: bool) -> tuple[pd.DataFrame, str]:
-    """The estimates, and what came of calibration if it was asked for."""
-    model, values, note = trained.model, test.values[:, trained.columns], ""
+def on_test_set(trained: Trained, test: Training, calibrate: bool) -> pd.DataFrame:
+    model, values, lab_of = trained.model, test.values[:, trained.columns], None
+    labels = Labels.named(len(values), test.tissues)
     if calibrate:
-        outcome = calibration.from_cohort(model, values, test.subjects)
-        model, note = outcome.model or model, outcome.reason
-    return predict(model, values, draws_for(model, test.subjects)), note
+        outcome = calibration.from_cohort(model, values, labels)
+        model, lab_of = outcome.model, outcome.lab_of
+    return predict(model, values, draws_for(model, test.subjects), lab_of=lab_of, labels=labels)
 
 
 def comparison_tables(estimates: list[tuple[TestSet, dict[str, pd.DataFrame]]], seed: int) -> dict[str, pd.DataFrame]:

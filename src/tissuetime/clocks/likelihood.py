@@ -1,22 +1,23 @@
 """The posterior over a sample's time, given a profile.
 
-A new sample may be noisier than the training data, and may carry offsets from another platform. Neither is known, so
-the likelihood is a mixture of normals, one for each pair of rungs on the profile's ladder:
+A new sample may be noisier than the training data, its clock may be weaker or stronger, and it may carry offsets from
+another platform or tissue. None of that is known, so the likelihood is a mixture of normals, one for each scenario with
+each pair of rungs on the profile's ladder:
 
+    mean = mesor + offset + amplitude * curve(t)
     covariance = noise * within + subject_share * between + platform * platform_covariance
 
 A sample that fits only the high rungs gets a flat posterior, and so a wide interval, with no rule to say so.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from tissuetime.clocks.mixture import Quadratics, mixture_posterior, normal_log_likelihood
 from tissuetime.clocks.profile import Profile
 from tissuetime.core.arrays import Array, missing_patterns
-from tissuetime.core.posterior import CIRCLE_POINTS, circle_grid, normalise
+from tissuetime.core.posterior import CIRCLE_POINTS
 
 _MOST_PATTERNS_KEPT = 8
 _FREE_LEVEL = 1e4  # a variance shared by all genes, so large that their level says nothing
@@ -25,7 +26,7 @@ _FREE_LEVEL = 1e4  # a variance shared by all genes, so large that their level s
 @dataclass(frozen=True)
 class Evidence:
     posterior: Array  # (samples, grid)
-    misfit: Array  # squared Mahalanobis distance per degree of freedom, at the time that fits best
+    misfit: Array  # (samples,)
 
 
 @dataclass(frozen=True)
@@ -65,16 +66,36 @@ class Likelihood:
     def single_draws(self, values: Array) -> Evidence:
         """Each sample on its own. Missing genes are integrated out. Shape: (samples, genes)."""
         posterior = np.empty((len(values), CIRCLE_POINTS), np.float32)
-        misfit = np.empty(len(values))
-        platforms = np.array(self.profile.ladder.platforms)
+        ladder, scenarios = self.profile.ladder, self.profile.scenarios
+        log_weights = np.log(np.outer(ladder.platform_weights, scenarios.weights)).ravel()
         for rows, present in missing_patterns(values):
-            centred = (values[rows] - self.profile.mesor)[:, present]
-            waves = self.profile.waves[:, present]
-            as_trained, *by_noise = self._bases_for(present)
-            misfit[rows] = _misfit(centred, waves, as_trained)
-            rungs = [_on_basis(centred, waves, basis, platforms) for basis in by_noise]
-            posterior[rows] = mixture_posterior(Quadratics.joined(rungs))
-        return Evidence(posterior, misfit)
+            by_noise = [
+                self._on_basis(values[rows], present, basis, np.array(ladder.platforms)).weighted(log_weights)
+                for basis in self._bases_for(present)[1:]
+            ]
+            posterior[rows] = mixture_posterior(Quadratics.joined(by_noise))
+        return Evidence(posterior, self.misfit(values))
+
+    def misfit(self, values: Array) -> Array:
+        """The squared Mahalanobis distance per degree of freedom, at the time and in the scenario that fit best."""
+        misfit, familiar = np.empty(len(values)), self.profile.ladder.familiar_platform
+        for rows, present in missing_patterns(values):
+            basis = self._bases_for(present)[0]
+            best = self._on_basis(values[rows], present, basis, np.array([familiar])).largest()
+            squared_distance = -2 * best - np.log(basis.variances + familiar).sum()
+            misfit[rows] = np.maximum(squared_distance, 0) / len(basis.variances)
+        return misfit
+
+    def _on_basis(self, values: Array, present: Array, basis: Eigenbasis, platforms: Array) -> Quadratics:
+        profile, scenarios = self.profile, self.profile.scenarios
+        centre = scenarios.mean_offset  # measured from here, large offsets do not swamp single precision
+        return normal_log_likelihood(
+            (values - profile.mesor - centre)[:, present] @ basis.contrasts,
+            profile.waves[:, present] @ basis.contrasts,
+            basis.variances + platforms[:, None],
+            scenarios.amplitudes,
+            (scenarios.offsets - centre)[:, present] @ basis.contrasts,
+        )
 
     def _bases_for(self, present: Array) -> list[Eigenbasis]:
         """For the training covariance, and then for each rung of noise."""
@@ -90,61 +111,6 @@ class Likelihood:
         if len(self._bases) < _MOST_PATTERNS_KEPT:
             self._bases[present.tobytes()] = bases
         return bases
-
-    @cached_property
-    def _offset_factors(self) -> tuple[Array, Array]:
-        """Independent factors of an offset: their loadings (genes, genes), and a subject's variance in each.
-
-        A platform has unit variance in each.
-        """
-        root = np.linalg.cholesky(self.profile.platform_covariance)
-        whitened = np.linalg.solve(root, np.linalg.solve(root, self.profile.between).T)
-        variances, directions = np.linalg.eigh(whitened)
-        return root @ directions, np.maximum(variances, 0)
-
-    def several_draws(self, values: Array, gaps: Array, period: float) -> Array:
-        """The log likelihood of the first draw's time, from draws that share one subject's and platform's offsets.
-
-        The shared offset is integrated out by the Woodbury identity. Shapes: (draws, genes) and (draws,) to (grid,).
-        """
-        profile, ladder = self.profile, self.profile.ladder
-        grid, genes = circle_grid(period), values.shape[1]
-        squares = np.zeros(len(grid))  # the residuals' squared Mahalanobis length, with no offset
-        score = np.zeros((len(grid), genes))  # the gradient of the log likelihood in the offset, at no offset
-        information = np.zeros((genes, genes))  # Fisher's, about the offset
-        for rows, present in missing_patterns(values):
-            precision = level_free_precision(profile.within, present)
-            residuals = np.nan_to_num(values[rows, None] - profile.curves(grid + gaps[rows, None], period))
-            weighted = residuals @ precision
-            squares += np.einsum("dtg,dtg->t", weighted, residuals)
-            score += weighted.sum(axis=0)
-            information += len(rows) * precision
-
-        loadings, subject_variances = self._offset_factors
-        score, information = score @ loadings, loadings.T @ information @ loadings
-        dof = np.count_nonzero(~np.isnan(values)) - len(values)
-        rungs = []
-        for platform in ladder.platforms:
-            prior_sd = np.sqrt(subject_variances + platform)
-            eigenvalues, directions = np.linalg.eigh(information * np.outer(prior_sd, prior_sd))
-            squared_score = ((score * prior_sd) @ directions) ** 2
-            for noise in (*ladder.noises, *ladder.further_noises):
-                unexplained = (squares - squared_score @ (1 / (noise + eigenvalues))) / noise
-                log_determinant = np.log1p(eigenvalues / noise).sum() + dof * np.log(noise)
-                rungs.append(-0.5 * (unexplained + log_determinant))
-        return normalise(np.array(rungs).T)[1]
-
-
-def _on_basis(centred: Array, waves: Array, basis: Eigenbasis, platforms: Array) -> Quadratics:
-    return normal_log_likelihood(
-        centred @ basis.contrasts, waves @ basis.contrasts, basis.variances + platforms[:, None]
-    )
-
-
-def _misfit(centred: Array, waves: Array, basis: Eigenbasis) -> Array:
-    best = _on_basis(centred, waves, basis, np.zeros(1)).on_grid(rung=0).max(axis=1)
-    squared_distance = -2 * best - np.log(basis.variances).sum()
-    return np.asarray(np.maximum(squared_distance, 0) / len(basis.variances))
 
 
 def timeless_covariance(profile: Profile, platform: float = 0.0) -> Array:

@@ -66,6 +66,8 @@ class ClockMethod(Method):
     fit: Callable[[Training, FitOptions], Fitted]
     predictor: type[Predictor] | None
     needs: str  # of new data, in words; {fewest} is the least number of genes
+    # Of the columns given, those worth fitting on the rows given; found without a copy of the matrix
+    shortlist: Callable[[Training, Array, Array, FitOptions], Array] | None = None
     least_share: float = 0.75  # of the model's features, below which a sample is refused
     can_learn_from: Callable[[Training], bool] = _any_training
     needs_draws: bool = False  # it times a subject's draws together, and cannot time one alone

@@ -38,20 +38,43 @@ class Quadratics:
     def joined(cls, parts: list["Quadratics"]) -> "Quadratics":
         return cls(*(np.concatenate([vars(part)[name] for part in parts]) for name in vars(parts[0])))
 
-    def on_grid(self, rung: int) -> Array:
-        """One rung's log likelihood. Shape: (samples, grid)."""
-        varying = self.linear[rung] @ _HARMONICS_ON_GRID.T + self.quadratic[rung]
-        return np.asarray(self.constant[rung][:, None] + varying)
+    def weighted(self, log_weights: Array) -> "Quadratics":
+        return Quadratics(self.constant + log_weights[:, None], self.linear, self.quadratic)
+
+    def largest(self) -> Array:
+        """Each sample's log likelihood at the time and on the rung that fit it best. Shape: (samples,)."""
+        by_rung = [
+            constant + (linear @ _HARMONICS_ON_GRID.T + quadratic).max(axis=1)
+            for constant, linear, quadratic in zip(self.constant, self.linear, self.quadratic, strict=True)
+        ]
+        return np.asarray(np.max(by_rung, axis=0))
 
 
-def normal_log_likelihood(values: Array, waves: Array, variances: Array) -> Quadratics:
-    """Shapes: (samples, contrasts), (waves, contrasts) and (rungs, contrasts)."""
+def normal_log_likelihood(
+    values: Array, waves: Array, variances: Array, amplitudes: Array, offsets: Array
+) -> Quadratics:
+    """A rung for each row of `variances` with each scenario: an amplitude of the curve, and an offset from it.
+
+    Shapes: (samples, contrasts), (waves, contrasts), (rows, contrasts), (scenarios,) and (scenarios, contrasts).
+    """
+    samples, rungs = len(values), len(variances) * len(amplitudes)
     precisions = 1 / variances
-    constant = -0.5 * (precisions @ (values**2).T + np.log(variances).sum(axis=1, keepdims=True))
-    weighted_waves = (precisions[:, None, :] * waves).reshape(-1, waves.shape[1])
-    linear = (values @ weighted_waves.T).astype(np.float32).reshape(len(values), len(variances), len(waves))
-    quadratic = -0.5 * precisions @ ((_HARMONICS_ON_GRID @ waves) ** 2).T
-    return Quadratics(constant, linear.transpose(1, 0, 2), quadratic.astype(np.float32))
+    weighted_offsets = (precisions[:, None] * offsets).reshape(rungs, -1)
+    squares = precisions @ (values**2).T + np.log(variances).sum(axis=1, keepdims=True)
+    constant = -0.5 * squares.repeat(len(amplitudes), axis=0)
+    if offsets.any():
+        constant += weighted_offsets @ values.T
+
+    weighted_waves = (precisions[:, None] * waves).reshape(-1, waves.shape[1])
+    projected = (values @ weighted_waves.T).astype(np.float32).reshape(samples, len(variances), 1, len(waves))
+    linear = projected.transpose(1, 2, 0, 3) * amplitudes.astype(np.float32)[:, None, None]
+    linear = linear.reshape(rungs, samples, -1)
+
+    means = offsets[:, None] + amplitudes[:, None, None] * (_HARMONICS_ON_GRID @ waves)  # (scenarios, grid, contrasts)
+    quadratic = -0.5 * (means**2 @ precisions.T).transpose(2, 0, 1).reshape(rungs, -1)
+    # Its largest value moves to the constant, which is in double precision.
+    top = quadratic.max(axis=1, keepdims=True)
+    return Quadratics(constant + top, linear, (quadratic - top).astype(np.float32))
 
 
 def mixture_posterior(parts: Quadratics) -> Array:
@@ -65,7 +88,8 @@ def mixture_posterior(parts: Quadratics) -> Array:
     by_time[:, :waves] = _HARMONICS_ON_GRID.T
     by_time[:, -1] = parts.quadratic
 
-    curvature = np.abs(parts.linear[0]) @ _SQUARED_FREQUENCIES - parts.quadratic[0].min()  # the first rung is sharpest
+    sharpest = np.abs(parts.linear[:, :_SAMPLES_IN_CACHE]).sum(axis=(1, 2)).argmax()
+    curvature = np.abs(parts.linear[sharpest]) @ _SQUARED_FREQUENCIES - parts.quadratic.min()
     smooth = curvature <= _MOST_SMOOTH_CURVATURE
     log_likelihood = np.empty((samples, CIRCLE_POINTS), np.float32)
     log_likelihood[~smooth] = _log_sum_over_rungs(by_sample[:, ~smooth], by_time)

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from tissuetime.clocks.held_out import HoldOut
 from tissuetime.clocks.method import ClockMethod, FitOptions
 from tissuetime.clocks.model import Clock
 from tissuetime.clocks.train import train
 from tissuetime.core import circle, metrics
-from tissuetime.core.arrays import Array
 from tissuetime.core.training import Training
 
 _PANEL_SIZES = (3, 4, 6, 8, 12, 16, 24, 32, 48)
@@ -29,12 +29,12 @@ def gene_table(model: Clock) -> pd.DataFrame:
 
 
 def error_by_panel_size(
-    method: ClockMethod, training: Training, names: list[str], options: FitOptions, units: Array
+    method: ClockMethod, training: Training, names: list[str], options: FitOptions, hold_out: HoldOut
 ) -> pd.DataFrame:
     rows = []
     for size in _PANEL_SIZES:
         if size <= len(names):
-            trained = train(method, training, names, replace(options, panel_size=size), units)
+            trained = train(method, training, names, replace(options, panel_size=size), hold_out)
             scored = metrics.score(trained.held_out, training.times, training.period)
             error = metrics.accuracy(scored, training.subjects, training.period, options.seed).iloc[0]
             rows.append((size, error["value"], error["lower"], error["upper"], " ".join(trained.model.features)))

@@ -1,32 +1,45 @@
 """Timing samples with a clock."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
+from tissuetime.clocks.between_labs import for_tissue
+from tissuetime.clocks.draws import Draws, DrawsLikelihood, joined
 from tissuetime.clocks.likelihood import Likelihood, impute, nearest_platform
-from tissuetime.clocks.model import Clock
+from tissuetime.clocks.model import Clock, Lab
 from tissuetime.core import circle
 from tissuetime.core.arrays import Array, chunks, codes, groups_of
-from tissuetime.core.intervals import Arcs, estimate_table, is_wide, normal_half_width
+from tissuetime.core.intervals import Arcs, estimate_table, guess_half_width, is_wide, normal_half_width
 from tissuetime.core.parallel import parallel_map
-from tissuetime.core.posterior import blur, circle_grid, mean_point, normalise
+from tissuetime.core.posterior import blur, circle_grid, mean_point
 from tissuetime.core.statistics import reduced_chi_square
 
 LOW_AMPLITUDE = 0.5
+ALONE = -1  # in place of a lab
+_MOST_UNSAMPLED = 0.25  # of a sample's posterior, where the clock was never trained
 _CHUNK = 4000
 
 
 @dataclass(frozen=True)
-class Draws:
-    """Which samples share a subject, and when each was collected (hours from any origin; NaN if unknown)."""
+class Labels:
+    """Each sample's tissue and batch, with "" where none is named."""
 
-    subjects: Array
-    collected: Array | None = None
+    codes: Array  # for each sample, its place in `names`
+    names: list[tuple[str, str]]
 
-    def rows(self, keep: Array) -> "Draws":
-        return Draws(codes(self.subjects[keep]), None if self.collected is None else self.collected[keep])
+    @classmethod
+    def named(cls, count: int, tissues: Array | None = None, batches: Array | None = None) -> "Labels":
+        if tissues is None and batches is None:
+            return cls(np.zeros(count, np.int8), [("", "")])
+        columns = [np.full(count, "") if labels is None else labels for labels in (tissues, batches)]
+        places, names = pd.MultiIndex.from_arrays(columns).factorize()
+        return cls(places, list(names))
+
+    def of(self, sample: int) -> tuple[str, str]:
+        return self.names[int(self.codes[sample])]
 
 
 @dataclass(frozen=True)
@@ -41,129 +54,171 @@ class Timing:
     raised: dict[str, Array] = field(default_factory=dict)
 
 
-def on_own_platform(model: Clock, values: Array) -> Array:
-    panel = model.panel_size
-    return np.asarray(
-        values - model.offsets[nearest_platform(model.profile, values[:, :panel], model.offsets[:, :panel])]
-    )
+class Reader:
+    """A clock, set up for one lab's samples, or for samples alone of one tissue or of any."""
+
+    def __init__(self, model: Clock, lab: Lab | None = None, tissue: str = "") -> None:
+        self.model, self.lab, self.profile = model, lab, model.profile
+        if lab is not None:
+            self.profile = lab.profile
+        elif (known := model.tissue(tissue)) is not None:
+            self.profile = for_tissue(model.profile, model.variation, known)[0]
+        self.likelihood = Likelihood(self.profile)
+        self.draws_likelihood = DrawsLikelihood(self.profile, model.period)
+
+    def timing(self, values: Array, draws: Draws | None = None) -> Timing:
+        """Every sample must have enough features."""
+        model, size = self.model, self.model.panel_size
+        if self.lab is None:
+            values = values - model.offsets[nearest_platform(self.profile, values[:, :size], model.offsets[:, :size])]
+        else:
+            values = values - self.lab.offsets
+        panel = values[:, :size]
+        evidence = self.likelihood.single_draws(panel)
+        posterior, joint = evidence.posterior, np.zeros(len(values), bool)
+        raised: dict[str, Array] = {}
+        if draws is not None and draws.collected is not None:
+            trust = model.trust
+            joint, raised = joined(
+                self.draws_likelihood, panel, draws, posterior, trust.draws_apart, trust.draws_evidence
+            )
+        points = mean_point(posterior)
+        if (predictor := model.predictor) is not None:
+            subjects = np.arange(len(values)) if draws is None else draws.subjects
+            turns = None if draws is None or draws.collected is None else draws.collected / model.period
+            panel[:] = impute(self.profile, panel)
+            points, refusals = predictor.points(values, subjects), predictor.refusals(values, subjects, turns)
+            for refused in refusals.values():
+                points[refused] = np.nan
+            raised |= refusals
+        time = circle.to_time(points, model.period)
+        return Timing(time, np.linalg.norm(points, axis=1), posterior, evidence.misfit, joint, raised)
+
+    def spread(self, level: float) -> float:
+        """The blur that makes a single draw's posterior as wide as held-out samples showed that it must be."""
+        model, trust, lab = self.model, self.model.trust, self.lab
+        if lab is None:
+            return trust.spread(level)
+        phase_sd = lab.phase_sd * model.period
+        if trust.cohort_spreads is None or lab.timed:
+            own = 0.0 if trust.cohort_spreads else max(trust.spread(level), 0)
+            return float(np.hypot(own, phase_sd))
+        return max(float(np.interp(level, trust.levels, trust.cohort_spreads)), phase_sd) * trust.weakness(
+            lab.amplitude
+        )
+
+    def calibrated(self, timing: Timing, level: float) -> Array:
+        """The posteriors from which intervals are read."""
+        model, spread = self.model, self.spread(level)
+        blurred = blur(timing.posterior, spread, model.period)
+        if timing.joint.any():
+            phase_sd = 0.0 if self.lab is None else self.lab.phase_sd * model.period
+            joint_spread = max(spread, float(np.hypot(model.trust.subject_spread, phase_sd)))
+            blurred[timing.joint] = blur(timing.posterior[timing.joint], joint_spread, model.period)
+        return blurred
+
+    def excess_misfit(self, misfit: Array, counts: Array) -> Array:
+        """The log of each sample's misfit over its limit; zero within it. A lab takes only samples that fit it."""
+        if self.lab is not None:
+            return np.zeros(len(misfit))
+        trust = self.model.trust
+        loosening = reduced_chi_square(counts - 1, trust.misfit_tail) / reduced_chi_square(
+            self.model.panel_size - 1, trust.misfit_tail
+        )
+        return np.asarray(np.log(np.maximum(misfit / (trust.misfit_limit * loosening), 1)))
+
+    def half_widths(self, timing: Timing, excess: Array, level: float) -> Array:
+        trust, period = self.model.trust, self.model.period
+        half = Arcs(self.calibrated(timing, level), np.nan_to_num(timing.time), period).half_width(level)
+        if self.lab is not None and (trust.cohort_spreads is None or self.lab.timed):
+            half = np.maximum(
+                half, np.minimum(half * trust.cohort_widening**self.lab.novelty, guess_half_width(period, level))
+            )
+        # Another tissue may run to another phase, which no amount of agreement between its genes would show.
+        extra_sd = (excess > 0) * trust.unlike_spread * period * (1 + excess)
+        widened = np.hypot(half, normal_half_width(extra_sd, level))
+        return np.asarray(np.maximum(half, np.minimum(widened, level * trust.widest_unlike * period)))
+
+    def table(self, values: Array, draws: Draws | None, level: float) -> pd.DataFrame:
+        model = self.model
+        timed, counts = can_be_timed(model, values), (~np.isnan(values[:, : model.panel_size])).sum(axis=1)
+        time, half, amplitude, misfit = np.full((4, len(values)), np.nan)
+        raised = {"too_few_features": ~timed, "missing_features": timed & (counts < model.panel_size)}
+        if timed.any():
+            timing = self.timing(values[timed], draws and draws.rows(timed))
+            excess = self.excess_misfit(timing.misfit, counts[timed])
+            time[timed], amplitude[timed], misfit[timed] = timing.time, timing.amplitude, timing.misfit
+            half[timed] = self.half_widths(timing, excess, level)
+            own = timing.raised | {
+                "unlike_training": (excess > 0) | (self.lab is not None and self.lab.foreign),
+                "unsampled_time": _mass_where_unsampled(model, timing.posterior) > _MOST_UNSAMPLED,
+            }
+            for name, mask in own.items():
+                raised[name] = np.zeros(len(values), bool)
+                raised[name][timed] = mask
+        raised["low_amplitude"] = amplitude < LOW_AMPLITUDE
+        raised["wide_interval"] = is_wide(half, model.period) & ~np.isnan(time)
+        table = estimate_table(
+            time, time - half, time + half, raised, amplitude=amplitude, misfit=misfit, features_used=counts
+        )
+        return table if model.record.has_amplitude else table.drop(columns="amplitude")
+
+
+def _mass_where_unsampled(model: Clock, posterior: Array) -> Array:
+    if model.unsampled is None:
+        return np.zeros(len(posterior))
+    start, length = model.unsampled
+    margin = model.period / 12  # the curves can be trusted a little way beyond the last sample
+    inside = circle.wrap(circle_grid(model.period) - start - margin, model.period) < length - 2 * margin
+    return np.asarray(posterior @ inside)
 
 
 def can_be_timed(model: Clock, values: Array) -> Array:
-    present = ~np.isnan(values)
     panel = values[:, : model.panel_size]
-    # A sample with one value throughout, such as a failed library's zeros, has measured nothing.
-    varied = np.fmax.reduce(panel, axis=1) > np.fmin.reduce(panel, axis=1)
-    return np.asarray((present.sum(axis=1) >= model.fewest_features) & varied)
+    # A sample with one value nearly throughout, such as a failed library's zeros, has measured nothing.
+    above_floor = (panel > np.fmin.reduce(panel, axis=1, keepdims=True)).sum(axis=1)
+    varied = 3 * above_floor >= np.maximum((~np.isnan(panel)).sum(axis=1), 1)
+    return np.asarray(((~np.isnan(values)).sum(axis=1) >= model.fewest_features) & varied)
 
 
-def time_samples(model: Clock, values: Array, draws: Draws | None, likelihood: Likelihood) -> Timing:
-    """Every sample must have enough features."""
-    values = on_own_platform(model, values)
-    panel = values[:, : model.panel_size]
-    evidence = likelihood.single_draws(panel)
-    posterior, joint = evidence.posterior, np.zeros(len(values), bool)
-    raised: dict[str, Array] = {}
-    if draws is not None and draws.collected is not None:
-        joint, raised = _join_draws(model, panel, draws, posterior, likelihood)
-    points = mean_point(posterior)
-    if (predictor := model.predictor) is not None:
-        subjects = np.arange(len(values)) if draws is None else draws.subjects
-        turns = None if draws is None or draws.collected is None else draws.collected / model.period
-        panel[:] = impute(model.profile, panel)
-        points, refusals = predictor.points(values, subjects), predictor.refusals(values, subjects, turns)
-        for refused in refusals.values():
-            points[refused] = np.nan
-        raised |= refusals
-    time = circle.to_time(points, model.period)
-    return Timing(time, np.linalg.norm(points, axis=1), posterior, evidence.misfit, joint, raised)
-
-
-def _join_draws(
-    model: Clock, panel: Array, draws: Draws, posterior: Array, likelihood: Likelihood
-) -> tuple[Array, dict[str, Array]]:
-    """Replace, in place, the posterior of each draw that has company by the subject's, shifted by its gap."""
-    assert draws.collected is not None
-    joint, disagree, far_apart = np.zeros((3, len(panel)), bool)
-    known, grid = np.flatnonzero(~np.isnan(draws.collected)), circle_grid(model.period)
-    for rows in (known[members] for members in groups_of(draws.subjects[known]) if len(members) > 1):
-        gaps = draws.collected[rows] - draws.collected[rows].min()
-        first, evidence = normalise(likelihood.several_draws(panel[rows], gaps, model.period))
-        joint[rows], far_apart[rows] = True, gaps.max() > 3 * model.period
-        if _contradicts(model, panel[rows], gaps, first, posterior[rows], likelihood, float(evidence)):
-            joint[rows], disagree[rows] = False, True
-            continue
-        posterior[rows] = [np.interp(grid - gap, grid, first, period=model.period) for gap in gaps]
-    return joint, {"draws_disagree": disagree, "draws_far_apart": far_apart}
-
-
-def _contradicts(
-    model: Clock, panel: Array, gaps: Array, first: Array, alone: Array, likelihood: Likelihood, evidence: float
-) -> bool:
-    """Whether the gaps that the draws themselves suggest fit far better than the gaps given."""
-    times = circle.to_time(mean_point(alone), model.period)
-    together = circle.to_time(mean_point(first), model.period)
-    if circle.distance(times - gaps, together, model.period).max() < model.trust.draws_apart * model.period:
-        return False
-    free = normalise(likelihood.several_draws(panel, times - times[0], model.period))[1]
-    in_all, for_each = model.trust.draws_evidence
-    return bool(free - evidence > in_all + for_each * len(gaps))
-
-
-def misfit_limits(model: Clock, counts: Array) -> Array:
-    """The limit for the whole panel, loosened for fewer genes, whose misfit varies more."""
-    tail = model.trust.misfit_tail
-    loosening = reduced_chi_square(counts - 1, tail) / reduced_chi_square(model.panel_size - 1, tail)
-    return np.asarray(model.trust.misfit_limit * loosening)
-
-
-def half_widths(model: Clock, timing: Timing, counts: Array, level: float) -> Array:
-    posterior, centre = timing.posterior, np.nan_to_num(timing.time)
-    spread = model.trust.spread(level)
-    blurred = blur(posterior, spread, model.period)
-    if timing.joint.any():
-        blurred[timing.joint] = blur(posterior[timing.joint], max(spread, model.trust.subject_spread), model.period)
-    half = Arcs(blurred, centre, model.period).half_width(level)
-    # Another tissue may run to another phase, which no amount of agreement between its genes would show.
-    excess = np.log(np.maximum(timing.misfit / misfit_limits(model, counts), 1))
-    extra_sd = (excess > 0) * model.trust.unlike_spread * model.period * (1 + excess)
-    widened = np.hypot(half, normal_half_width(extra_sd, level))
-    return np.asarray(np.maximum(half, np.minimum(widened, level * model.trust.widest_unlike * model.period)))
+def batches(
+    model: Clock, count: int, draws: Draws | None, lab_of: Array | None, labels: Labels | None
+) -> Iterator[tuple[Reader, Array]]:
+    """The samples in pieces that one reader can time at once. A subject's draws stay in one piece."""
+    labels = labels or Labels.named(count)
+    lab_of = np.full(count, ALONE) if lab_of is None else lab_of
+    tissue_of = codes([tissue if model.tissue(tissue) else "" for tissue, _ in labels.names])[labels.codes]
+    for rows in groups_of(np.where(lab_of == ALONE, ALONE - tissue_of, lab_of)):
+        first = rows[0]
+        reader = Reader(model, None if lab_of[first] == ALONE else model.labs[lab_of[first]], labels.of(first)[0])
+        if draws is None:
+            yield from ((reader, rows[part]) for part in chunks(len(rows), _CHUNK))
+        else:
+            rows = rows[np.argsort(draws.subjects[rows], kind="stable")]
+            subjects = draws.subjects[rows]
+            starts = np.unique(np.searchsorted(subjects, subjects[_CHUNK::_CHUNK]))
+            yield from ((reader, part) for part in np.split(rows, starts[starts > 0]))
 
 
 def predict(
-    model: Clock, values: Array, draws: Draws | None = None, level: float = 0.9, jobs: int | None = 1
+    model: Clock,
+    values: Array,
+    draws: Draws | None = None,
+    level: float = 0.9,
+    jobs: int | None = 1,
+    lab_of: Array | None = None,
+    labels: Labels | None = None,
 ) -> pd.DataFrame:
-    """One row for each sample. `values` are log2, with a column for each of the model's features."""
-    likelihood = Likelihood(model.profile)
-    if draws is None:
-        parts: list[slice] | list[Array] = list(chunks(len(values), _CHUNK))
-    else:
-        order = np.argsort(draws.subjects, kind="stable")
-        starts = np.unique(np.searchsorted(draws.subjects[order], draws.subjects[order][_CHUNK::_CHUNK]))
-        parts = np.split(order, starts[starts > 0])
-    tasks = [(values[part], draws and draws.rows(np.asarray(part))) for part in parts]
-    tables = parallel_map(lambda task: _predict_part(model, *task, level, likelihood), tasks, jobs, "Timing samples")
-    table = pd.concat(tables, ignore_index=True)
-    return table if draws is None else table.iloc[np.argsort(order)].reset_index(drop=True)
+    """One row for each sample. `values` are log2, with a column for each of the model's features.
 
-
-def _predict_part(
-    model: Clock, values: Array, draws: Draws | None, level: float, likelihood: Likelihood
-) -> pd.DataFrame:
-    timed, counts = can_be_timed(model, values), (~np.isnan(values[:, : model.panel_size])).sum(axis=1)
-    time, half, amplitude, misfit = np.full((4, len(values)), np.nan)
-    raised = {"too_few_features": ~timed, "missing_features": timed & (counts < model.panel_size)}
-    if timed.any():
-        timing = time_samples(model, values[timed], draws and draws.rows(timed), likelihood)
-        time[timed], amplitude[timed], misfit[timed] = timing.time, timing.amplitude, timing.misfit
-        half[timed] = half_widths(model, timing, counts[timed], level)
-        for name, mask in timing.raised.items():
-            raised[name] = np.zeros(len(values), bool)
-            raised[name][timed] = mask
-    raised["unlike_training"] = misfit > misfit_limits(model, counts)
-    raised["low_amplitude"] = amplitude < LOW_AMPLITUDE
-    raised["wide_interval"] = is_wide(half, model.period) & ~np.isnan(time)
-    table = estimate_table(
-        time, time - half, time + half, raised, amplitude=amplitude, misfit=misfit, features_used=counts
+    `lab_of` gives each sample's place among the model's labs; without it, all are timed alone.
+    """
+    pieces = list(batches(model, len(values), draws, lab_of, labels))
+    # Each task carries its own rows only, since it may be sent to another machine.
+    tasks = ((reader, values[rows], draws and draws.rows(rows)) for reader, rows in pieces)
+    tables = parallel_map(
+        lambda task: task[0].table(task[1], task[2], level), tasks, jobs, "Timing samples", len(pieces)
     )
-    return table if model.record.has_amplitude else table.drop(columns="amplitude")
+    table = pd.concat(tables, ignore_index=True)
+    order = np.concatenate([rows for _, rows in pieces])
+    return table if (np.diff(order) > 0).all() else table.iloc[np.argsort(order)].reset_index(drop=True)

@@ -6,15 +6,10 @@ from tissuetime.clocks.likelihood import level_free_precision
 from tissuetime.clocks.method import ClockMethod, FitOptions, Fitted
 from tissuetime.clocks.profile import fit_profile
 from tissuetime.clocks.settings import SETTINGS
-from tissuetime.core.arrays import Array, group_means, observed_mean, observed_median, varies
+from tissuetime.core.arrays import Array, group_means, observed_mean, observed_median
 from tissuetime.core.curves import harmonic_design, least_squares
 from tissuetime.core.statistics import f_test, false_discovery_rate
 from tissuetime.core.training import Training
-
-
-def usable(values: Array, least_share: float) -> Array:
-    """The features that vary and were measured in enough samples."""
-    return np.flatnonzero(((~np.isnan(values)).mean(axis=0) >= least_share) & varies(values))
 
 
 def choose_panel(training: Training, size: int) -> Array:
@@ -22,9 +17,8 @@ def choose_panel(training: Training, size: int) -> Array:
 
     This counts the genes' correlations, so a steady gene can stay as the reference for rhythmic ones.
     """
-    candidates = choose_genes(training, max(size, SETTINGS.keep_all_up_to))
-    profile = fit_profile(training.columns(candidates))
-    waves, kept = profile.waves[:2], np.ones(len(candidates), bool)
+    profile = fit_profile(training)
+    waves, kept = profile.waves[:2], np.ones(len(profile.mesor), bool)
     precision = level_free_precision(
         profile.covariance + profile.ladder.usual_platform * profile.platform_covariance, kept
     )
@@ -34,33 +28,33 @@ def choose_panel(training: Training, size: int) -> Array:
         gene = np.flatnonzero(kept)[np.trace(np.linalg.inv(without), axis1=1, axis2=2).argmin()]
         precision = precision - np.outer(precision[gene], precision[gene]) / precision[gene, gene]
         kept[gene] = False
-    return np.asarray(candidates[kept])
+    return np.flatnonzero(kept)
 
 
-def choose_genes(training: Training, size: int | None = None) -> Array:
-    """Strong, well-measured rhythms whose peaks are spread round the cycle; `size` fixes how many."""
-    count = training.values.shape[1]
-    if count <= (size or SETTINGS.keep_all_up_to):
-        return np.arange(count)
-    waves, noise, q = _rhythms(training)
+def shortlist(training: Training, rows: Array, columns: Array, options: FitOptions) -> Array:
+    """Strong, well-measured rhythms whose peaks are spread round the cycle."""
+    size = options.panel_size and max(options.panel_size, SETTINGS.keep_all_up_to)
+    if len(columns) <= (size or SETTINGS.keep_all_up_to) or not (size or options.select):
+        return columns
+    some = training.part(rows, columns[:: max(1, len(columns) // 2000)]).without_group_offsets()[0].values
+    sample_levels = np.nan_to_num(observed_median(some - observed_mean(some), 1))
+    found = [_rhythms(block.without_group_offsets()[0], sample_levels) for block in training.blocks(rows, columns)]
+    waves, noise, p, level, measured = (np.concatenate(part, axis=-1) for part in zip(*found, strict=True))
+
     strength = (waves**2).sum(axis=0) / noise
-    well_measured = (~np.isnan(training.values)).mean(axis=0) >= 0.9
-    level = observed_mean(training.values)
-    eligible = (q < 0.05) & well_measured
+    well_measured = measured >= 0.9
+    eligible = (false_discovery_rate(p) < 0.05) & well_measured
     most = size or int(np.clip(eligible.sum(), SETTINGS.fewest_genes, SETTINGS.most_genes))
     ranked = np.lexsort([-strength, ~well_measured, ~eligible])
-    candidates = ranked[: int(np.clip(eligible.sum(), most, 1000))]
-    return candidates[
-        _most_informative(
-            waves[:, candidates], noise[candidates], level[candidates], size or SETTINGS.usual_genes, most
-        )
-    ]
+    best = ranked[: int(np.clip(eligible.sum(), most, 1000))]
+    chosen = _most_informative(waves[:, best], noise[best], level[best], size or SETTINGS.usual_genes, most)
+    return np.asarray(columns[best[chosen]])
 
 
-def _rhythms(training: Training) -> tuple[Array, Array, Array]:
-    """Each gene's cosine and sine, the variance that hides them in one new sample, and a q-value."""
-    values = training.values - observed_mean(training.values)
-    values -= np.nan_to_num(observed_median(values[:, :: max(1, values.shape[1] // 2000)], 1))[:, None]
+def _rhythms(training: Training, sample_levels: Array) -> tuple[Array, Array, Array, Array, Array]:
+    """Each gene's cosine and sine, the variance that hides them in one new sample, p, level and share measured."""
+    level = observed_mean(training.values)
+    values = training.values - level - sample_levels[:, None]
     design = harmonic_design(training.times, training.period)
     fit = least_squares(design, values)
     noise = fit.residual_squares / np.maximum(fit.residual_dof, 1) + SETTINGS.platform_variance
@@ -72,7 +66,7 @@ def _rhythms(training: Training) -> tuple[Array, Array, Array]:
         design[:, 1:] -= group_means(design[:, 1:], training.subjects)[training.subjects]
         fit = least_squares(design, values)
     p = f_test(np.nansum(values**2, axis=0), fit.residual_squares, 2, fit.residual_dof - subjects + 1)
-    return fit.coefficients[1:], noise, false_discovery_rate(p)
+    return fit.coefficients[1:], noise, p, level, fit.count / len(values)
 
 
 def _most_informative(waves: Array, noise: Array, level: Array, least: int, most: int) -> Array:
@@ -93,17 +87,18 @@ def _most_informative(waves: Array, noise: Array, level: Array, least: int, most
 
 def fit(training: Training, options: FitOptions) -> Fitted:
     """The default needs no numbers but the profile that every clock has, so its fit is only a choice of genes."""
-    if options.panel_size:
-        return Fitted(choose_panel(training, options.panel_size))
-    return Fitted(choose_genes(training) if options.select else np.arange(training.values.shape[1]))
+    return Fitted(
+        choose_panel(training, options.panel_size) if options.panel_size else np.arange(training.values.shape[1])
+    )
 
 
 DEFAULT = ClockMethod(
     name="default",
     description="a model of two-harmonic curves for each gene with correlated noise and a free level in each sample, "
-    "averaged over unknown platform offsets",
+    "averaged over unknown offsets and amplitudes",
     options=("panel_size", "panel_curve"),
     fit=fit,
+    shortlist=shortlist,
     predictor=None,
     needs="one sample, with at least {fewest} of its genes",
     least_share=0.25,

@@ -1,28 +1,23 @@
-"""Fitting a clock, and learning on held-out subjects how far to trust it."""
+"""Fitting a clock, and learning on held-out subjects and studies how far to trust it."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import msgspec
 import numpy as np
 import pandas as pd
 
-from tissuetime.clocks.likelihood import Likelihood
+from tissuetime.clocks import held_out
+from tissuetime.clocks.fitting import fit, remembers_platforms
+from tissuetime.clocks.held_out import FEWEST_SAMPLES, FEWEST_TIMES, HoldOut, Units
 from tissuetime.clocks.method import ClockMethod, FitOptions
 from tissuetime.clocks.model import Clock, Trust
-from tissuetime.clocks.predict import Draws, Timing, can_be_timed, predict, time_samples
-from tissuetime.clocks.profile import MOST_FEATURES, fit_profile
-from tissuetime.clocks.selection import usable
-from tissuetime.clocks.settings import SETTINGS
-from tissuetime.core import circle
-from tissuetime.core.arrays import Array, codes
+from tissuetime.clocks.validation import Fold, Validation
+from tissuetime.core.arrays import Array, groups_of
 from tissuetime.core.errors import require
-from tissuetime.core.intervals import spread_for_coverage
-from tissuetime.core.parallel import parallel_map
-from tissuetime.core.posterior import mean_point
+from tissuetime.core.parallel import one_blas_thread, parallel_map
 from tissuetime.core.training import Training, folds
 
-FEWEST_SAMPLES, FEWEST_FEATURES = 8, 3
+REPORTED_LEVEL = 0.9
 _LARGE, _FOLDS_IF_LARGE = 200_000, 5  # values
 
 
@@ -30,103 +25,60 @@ _LARGE, _FOLDS_IF_LARGE = 200_000, 5  # values
 class Trained:
     model: Clock
     columns: Array  # where the model's features stand in the training matrix
-    held_out: pd.DataFrame  # each training sample, timed by a model that never saw its subject or study
-
-
-@dataclass(frozen=True)
-class _Fold:
-    clock: Clock  # fitted without these samples
-    rows: Array
-    values: Array  # of the clock's features
-
-
-def fit(method: ClockMethod, training: Training, features: list[str], options: FitOptions) -> tuple[Clock, Array]:
-    """One fit, gene choice and tuning included, with no measure of trust yet; and the columns that it uses."""
-    kept = usable(training.values, 0.5)
-    require(
-        len(kept) >= FEWEST_FEATURES,
-        f"Only {len(kept)} features vary and are measured in half the samples; a clock needs {FEWEST_FEATURES}.",
-    )
-    training, offsets = (training.columns(kept) if len(kept) < len(features) else training).without_study_offsets()
-    fitted = method.fit(training, options)
-    size = len(fitted.panel)
-    require(size <= MOST_FEATURES, f"A clock takes at most {MOST_FEATURES:,} genes, not {size:,}. Use --features auto.")
-    needed = np.r_[fitted.panel, fitted.others]
-    if len(offsets) > 1:  # the average platform is the best guess for one never seen
-        offsets = np.vstack([np.zeros(offsets.shape[1]), offsets])
-    predictor: Any = fitted.predictor
-    names = [features[column] for column in kept[needed]]
-    profile = fit_profile(training.columns(fitted.panel))
-    clock = Clock(method.name, training.period, names, profile, offsets[:, needed], predictor, tuning=fitted.tuning)
-    return clock, kept[needed]
-
-
-def _check(training: Training, units: Array) -> None:
-    count, times = len(training.times), len(np.unique(circle.wrap(training.times, training.period).round(6)))
-    require(count >= FEWEST_SAMPLES, f"A clock needs at least {FEWEST_SAMPLES} timed samples, and there are {count}.")
-    require(times >= 3, f"A clock needs samples from at least 3 times of the cycle, and these are from {times}.")
-    require(len(np.unique(units)) >= 2, "Validation holds out whole subjects or studies, so it needs at least two.")
+    units: Units  # that were held out
+    held_out: pd.DataFrame  # each sample timed alone, by a model whose curves and intervals never saw its unit
+    in_cohorts: pd.DataFrame | None  # likewise as one of its study's cohort, where studies were held out
 
 
 def train(
-    method: ClockMethod, training: Training, features: list[str], options: FitOptions, units: Array | None = None
+    method: ClockMethod, training: Training, features: list[str], options: FitOptions, hold_out: HoldOut = "auto"
 ) -> Trained:
-    """`units` are what each fold holds out whole: subjects, unless given."""
-    units = training.subjects if units is None else units
-    _check(training, units)
-    held_out = folds(units, _FOLDS_IF_LARGE if training.values.size > _LARGE else method.folds, options.seed)
+    _check(training)
+    subjects = held_out.independent_units(training)
+    units = held_out.chosen_units(training, hold_out, subjects)
+    require(units.codes.max() > 0, "Validation holds out whole subjects or studies, so it needs at least two.")
+    count = _FOLDS_IF_LARGE if training.values.size > _LARGE else method.folds
+
+    tests = {units.name: folds(units.codes, count, options.seed)}
+    if units.name != "studies":
+        of_studies = folds(training.studies, count, options.seed)
+        tests["studies"] = [test for test in of_studies if held_out.can_learn(training, ~test)]
+    if subjects.codes.max() > 0 and (remembers_platforms(training) or not tests["studies"]):
+        tests.setdefault(subjects.name, folds(subjects.codes, count, options.seed))
 
     def fit_without(test: Array | None) -> tuple[Clock, Array]:
-        if test is None:
-            return fit(method, training, features, replace(options, jobs=1))
-        return fit(method, training.rows(~test), features, replace(options, jobs=1, quick=True))
+        rows = np.ones(len(training.times), bool) if test is None else ~test
+        return fit(method, training, rows, features, replace(options, jobs=1, quick=test is not None))
 
-    (model, columns), *others = parallel_map(fit_without, [None, *held_out], options.jobs, "Fitting and validating")
-    tests = [
-        _Fold(clock, np.flatnonzero(test), training.values[np.ix_(test, used)])
-        for (clock, used), test in zip(others, held_out, strict=True)
-    ]
-    trust = _trust(training, tests, len(np.unique(units)))
-    tables = []
-    for test in tests:
-        clock = msgspec.structs.replace(test.clock, trust=trust)
-        tables.append(predict(clock, test.values, draws_for(clock, training.subjects[test.rows])).set_axis(test.rows))
-    return Trained(msgspec.structs.replace(model, trust=trust), columns, pd.concat(tables).sort_index())
-
-
-def draws_for(clock: Clock, subjects: Array) -> Draws | None:
-    """Validation times each sample alone, unless the method cannot."""
-    return Draws(codes(subjects)) if clock.record.needs_draws else None
-
-
-def _trust(training: Training, tests: list[_Fold], units: int) -> Trust:
-    alone: list[Timing] = []
-    truths, joint_errors, period = [], [], training.period
-    for test in tests:
-        timed = can_be_timed(test.clock, test.values)
-        if not timed.any():
-            continue
-        rows, values, likelihood = test.rows[timed], test.values[timed], Likelihood(test.clock.profile)
-        alone.append(time_samples(test.clock, values, draws_for(test.clock, training.subjects[rows]), likelihood))
-        truths.append(training.times[rows])
-        draws = Draws(training.subjects, training.times).rows(rows)
-        together = time_samples(test.clock, values, draws, likelihood)
-        by_profile = circle.to_time(mean_point(together.posterior), period)
-        joint_errors.append(circle.distance(by_profile, truths[-1], period)[together.joint])
-    require(alone, "No held-out sample had enough measured features to be timed.")
-    time = np.concatenate([part.time for part in alone])
-    posterior = np.concatenate([part.posterior for part in alone])
-    misfit = np.concatenate([part.misfit for part in alone])
-    truth, given, joint_error = np.concatenate(truths), ~np.isnan(time), np.concatenate(joint_errors)
-    require(given.any(), f"No held-out sample could be timed: the method needs {tests[0].clock.needs}.")
-
-    levels = Trust().levels
-    spreads = [
-        spread_for_coverage(posterior[given], time[given], truth[given], period, level, units) for level in levels
-    ]
-    if len(joint_error) < len(truth) / 2:  # no repeated draws to learn from: take half the error to be the subject's
-        joint_error = circle.distance(time, truth, period)[given] / np.sqrt(2)
-    limit = max(
-        SETTINGS.misfit_over_median * np.median(misfit), SETTINGS.misfit_over_rare * np.quantile(misfit, 0.95), 1.0
+    every_test = [(name, test) for name, masks in tests.items() for test in masks]
+    (model, columns), *others = parallel_map(
+        fit_without, [None, *(test for _, test in every_test)], options.jobs, "Fitting and validating"
     )
-    return Trust(levels, tuple(spreads), float(np.sqrt(np.mean(joint_error**2))), float(limit))
+    by_name: dict[str, list[Fold]] = {name: [] for name in tests}
+    for (name, test), (clock, used) in zip(every_test, others, strict=True):
+        by_name[name].append(Fold(clock, np.flatnonzero(test), training.part(test, used)))
+
+    familiar = by_name.get(subjects.name) or ([] if by_name["studies"] else by_name[units.name])
+    validation = Validation(training, familiar, by_name["studies"])
+    with one_blas_thread():
+        model = msgspec.structs.replace(model, trust=validation.trust(Trust().levels))
+        tested = [(fold, validation.trust((REPORTED_LEVEL,), without=fold.rows)) for fold in by_name[units.name]]
+        alone = pd.concat([fold.estimates(trust) for fold, trust in tested]).sort_index()
+        in_cohorts = None
+        if units.name == "studies":
+            in_cohorts = pd.concat([fold.estimates(trust, in_cohorts=True) for fold, trust in tested]).sort_index()
+    return Trained(model, columns, units, alone, in_cohorts)
+
+
+def _check(training: Training) -> None:
+    count, times = len(training.times), held_out.time_codes(training)
+    require(count >= FEWEST_SAMPLES, f"A clock needs at least {FEWEST_SAMPLES} timed samples, and there are {count}.")
+    require(
+        times.max() + 1 >= FEWEST_TIMES,
+        f"A clock needs samples from at least {FEWEST_TIMES} times of the cycle, and these are from {times.max() + 1}.",
+    )
+    require(
+        any(len(np.unique(times[rows])) > 1 for rows in groups_of(training.groups)),
+        "Each study, batch or tissue is from a single time, so its offsets cannot be told from a rhythm. A clock needs "
+        "some that hold several times.",
+    )

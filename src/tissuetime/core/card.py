@@ -5,6 +5,7 @@ import msgspec
 
 class Card(msgspec.Struct, frozen=True):
     title: str = ""
+    author: str = ""
     time_zero: str = ""
     training_data: str = ""
     credit: str = ""

@@ -15,6 +15,8 @@ MEANINGS = {
     "and the time may be well off.",
     "low_amplitude": "Amplitude below 0.5: the features do not agree on one time, and errors tend to be larger.",
     "wide_interval": "The interval spans more than half of the cycle, so the time says little.",
+    "unsampled_time": "The sample may be from a part of the cycle that the clock was not trained on.",
+    "unexpected_onset": "The blood puts this onset far from the one that was expected.",
     "scale_differs": "This sample's values were read on another scale than most samples in the file.",
     "draws_disagree": "The subject's draws do not fit the gaps given for them. Check the collection times and labels.",
     "draws_far_apart": "The subject's draws span more than three cycles, and phase is assumed not to have moved.",

@@ -10,7 +10,7 @@ from scipy import special
 from tissuetime.core import circle
 from tissuetime.core.arrays import Array, ratio
 from tissuetime.core.flags import join_flags
-from tissuetime.core.posterior import blur
+from tissuetime.core.posterior import blur, circle_grid, wrapped_normal
 
 _BISECTIONS = 8
 
@@ -80,22 +80,45 @@ class Arcs:
         return np.asarray(low + step * np.clip(share_of_step, 0, 1))
 
 
-def spread_for_coverage(
-    posterior: Array, centre: Array, truth: Array, period: float, level: float, units: int
-) -> float:
-    """The least blur at which intervals on held-out samples cover the truth as often as they claim.
+def posterior_of_interval(centre: Array, half_width: Array, period: float, level: float) -> Array:
+    """The wrapped normal that has each of these intervals."""
+    sds = np.geomspace(1 / 200, 1 / 2, 60) * period
+    half_widths = Arcs(wrapped_normal(0 * sds, sds, period), 0 * sds, period).half_width(level)
+    return wrapped_normal(centre, np.interp(half_width, half_widths, sds), period)
 
-    As in conformal prediction, few samples must be covered a little more often. Only many samples, from many
-    independent `units`, can justify sharpening.
+
+def median_and_bounds(posterior: Array, period: float, level: float) -> tuple[Array, Array, Array]:
+    """The time with the least expected error, and bounds with equal tails between it and the far side of the cycle."""
+    points = posterior.shape[1]
+    grid = circle_grid(period, points)
+    nearest = (posterior @ circle.distance(grid[:, None], grid, period)).argmin(axis=1)
+    cells = np.take_along_axis(posterior, (nearest[:, None] + np.arange(points) - points // 2) % points, 1)
+    cumulative = cells.cumsum(axis=1)
+
+    def quantile(share: float) -> Array:
+        place = np.clip(ratio(share - (cumulative - cells), cells, 0.0), 0, 1).sum(axis=1)
+        return np.asarray(grid[nearest] + (place - points // 2 - 0.5) * period / points)
+
+    median = quantile(0.5)
+    turns = circle.wrap(median, period) - median
+    return median + turns, quantile((1 - level) / 2) + turns, quantile((1 + level) / 2) + turns
+
+
+def trial_spreads(period: float) -> Array:
+    """The blurs among which calibration chooses, from the sharpest to one that leaves nothing."""
+    return np.concatenate([np.linspace(-1, 0, 11), np.geomspace(1 / 240, 1 / 2, 45) * period])
+
+
+def covering_levels(posterior: Array, centre: Array, errors: Array, spreads: Array, period: float) -> Array:
+    """The least level at which each sample's interval holds the truth, after each blur. Shape: (spreads, samples)."""
+    return np.array([Arcs(blur(posterior, spread, period), centre, period).mass(errors) for spread in spreads])
+
+
+def least_spread(covering: Array, spreads: Array, weights: Array, level: float) -> float:
+    """The least blur at which held-out samples are covered as often as is claimed.
+
+    As in conformal prediction, few samples must be covered a little more often.
     """
-    wanted = min(level * (1 + 1 / len(truth)), 1.0)
-    error = circle.distance(centre, truth, period)
-
-    def covers(spread: float) -> bool:
-        return bool(np.mean(Arcs(blur(posterior, spread, period), centre, period).mass(error) <= level) >= wanted)
-
-    low, high = (-1.0 if units >= 8 and len(truth) >= 100 else 0.0, 0.0) if covers(0) else (0.0, period / 2)
-    for _ in range(9):
-        middle = (low + high) / 2
-        low, high = (low, middle) if covers(middle) else (middle, high)
-    return high
+    wanted = min(level * (1 + 1 / len(weights)), 1.0)
+    coverage = (covering <= level) @ weights / weights.sum()
+    return float(spreads[np.argmax(coverage >= min(wanted, coverage.max()) - 1e-9)])

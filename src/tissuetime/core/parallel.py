@@ -1,6 +1,6 @@
 """Independent pieces of work, run through joblib, with a progress bar where the command asks for one."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
@@ -36,23 +36,33 @@ def _run_alone(work: Callable[[Item], Outcome], item: Item) -> Outcome:
 
 
 def parallel_map(
-    work: Callable[[Item], Outcome], items: Sequence[Item], jobs: int | None = 1, label: str = ""
+    work: Callable[[Item], Outcome],
+    items: Iterable[Item],
+    jobs: int | None = 1,
+    label: str = "",
+    count: int | None = None,
 ) -> list[Outcome]:
-    """`work` on each item, in order. With `jobs=None`, an enclosing `joblib.parallel_config` decides where."""
+    """`work` on each item, in order. With `jobs=None`, an enclosing `joblib.parallel_config` decides where.
+
+    Items may be made one by one, so that they are not all in memory at once; `count` then says how many there are.
+    """
     from joblib import Parallel, delayed
 
+    if count is None:
+        items = list(items)
+        count = len(items)
     with one_blas_thread():
         outcomes: Iterable[Outcome]
-        if jobs == 1 or len(items) < 2:
+        if jobs == 1 or count < 2:
             outcomes = (_run_alone(work, item) for item in items)
         else:
             runner = Parallel(jobs, return_as="generator", prefer="threads")
             outcomes = runner(delayed(_run_alone)(work, item) for item in items)
-        if label and show_progress.get() and len(items) > 1:
+        if label and show_progress.get() and count > 1:
             from rich.console import Console
             from rich.progress import track
 
-            outcomes = track(outcomes, label, len(items), console=Console(stderr=True), transient=True)
+            outcomes = track(outcomes, label, count, console=Console(stderr=True), transient=True)
         return list(outcomes)
 
 

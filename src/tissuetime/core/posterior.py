@@ -12,11 +12,11 @@ def circle_grid(period: float, points: int = CIRCLE_POINTS) -> Array:
     return np.arange(points) * (period / points)
 
 
-def normalise(log_density: Array) -> tuple[Array, Array]:
+def normalise(log_density: Array, floor: float = -60) -> tuple[Array, Array]:
     """Rows that sum to 1, and the log of what they summed to."""
     top = log_density.max(axis=-1, keepdims=True)
     # The floor keeps clear of subnormal numbers, on which arithmetic is very slow.
-    density = np.exp(np.maximum(log_density - top, -60))
+    density = np.exp(np.maximum(log_density - top, floor))
     total = density.sum(axis=-1, keepdims=True)
     density /= total
     return density, (top + np.log(total))[..., 0]
@@ -35,3 +35,10 @@ def blur(posterior: Array, spread: float, period: float) -> Array:
     grid = circle_grid(period, posterior.shape[-1])
     kernel = normalise(-0.5 * (circle.distance(grid[:, None], grid, period) / spread) ** 2)[0]
     return np.asarray(posterior @ np.maximum(kernel, 1e-10).astype(posterior.dtype))
+
+
+def wrapped_normal(centre: Array, sd: Array, period: float) -> Array:
+    """A row on the grid for each centre and SD."""
+    gaps = circle.difference(circle_grid(period), centre[:, None], period)
+    density = sum(np.exp(-0.5 * ((gaps + turn * period) / sd[:, None]) ** 2) for turn in range(-3, 4)) + 1e-300
+    return np.asarray(density / np.sum(density, axis=1, keepdims=True))

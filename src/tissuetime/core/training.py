@@ -1,11 +1,15 @@
 """Timed samples to learn from, and folds that keep each subject together."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tissuetime.core.arrays import Array, codes, observed_mean
-from tissuetime.core.curves import harmonic_design, indicators, least_squares
+from tissuetime.core import circle
+from tissuetime.core.arrays import Array, chunks, codes, groups_of, observed_mean
+from tissuetime.core.curves import least_squares
+
+_VALUES_AT_ONCE = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -15,11 +19,30 @@ class Training:
     subjects: Array
     studies: Array
     period: float
+    tissues: Array | None = None  # names
+    batches: Array | None = None  # codes from a sheet's column that nobody named, which only validation heeds
+
+    @property
+    def groups(self) -> Array:
+        """A code for each tissue of each study."""
+        if self.tissues is None:
+            return self.studies
+        return codes(self.studies * len(self.tissues) + codes(self.tissues))
+
+    def part(self, rows: Array, columns: Array) -> "Training":
+        """`rows` is a mask, and `columns` are places."""
+        whole = rows.all() and np.array_equal(columns, np.arange(self.values.shape[1]))
+        values = self.values if whole else self.values[np.ix_(rows, columns)]
+        tissues = None if self.tissues is None else self.tissues[rows]
+        subjects, studies = codes(self.subjects[rows]), codes(self.studies[rows])
+        return Training(values, self.times[rows], subjects, studies, self.period, tissues)
 
     def rows(self, keep: Array) -> "Training":
-        return Training(
-            self.values[keep], self.times[keep], codes(self.subjects[keep]), codes(self.studies[keep]), self.period
-        )
+        return self.part(keep, np.arange(self.values.shape[1]))
+
+    def blocks(self, rows: Array, columns: Array) -> Iterator["Training"]:
+        """That part a few columns at a time, so that a large matrix is never copied whole."""
+        return (self.part(rows, columns[some]) for some in chunks(len(columns), _VALUES_AT_ONCE // len(rows)))
 
     def columns(self, keep: Array) -> "Training":
         return replace(self, values=self.values[:, keep])
@@ -29,15 +52,18 @@ class Training:
         gaps = np.isnan(self.values)
         return np.where(gaps, np.nan_to_num(observed_mean(self.values)), self.values) if gaps.any() else self.values
 
-    def without_study_offsets(self) -> tuple["Training", Array]:
-        """The values on the studies' average platform, and each study's offsets from it."""
-        count = self.studies.max() + 1
-        if count == 1:
+    def without_group_offsets(self) -> tuple["Training", Array]:
+        """The values at the groups' average level, and each group's offsets from it: NaN for a gene that it lacks."""
+        groups = self.groups
+        if groups.max() == 0:
             return self, np.zeros((1, self.values.shape[1]))
-        design = np.c_[harmonic_design(self.times, self.period), indicators(self.studies)]
-        offsets = np.vstack([np.zeros(self.values.shape[1]), least_squares(design, self.values).coefficients[3:]])
-        offsets -= offsets.mean(axis=0)
-        return replace(self, values=self.values - offsets[self.studies]), offsets
+        waves = circle.to_point(self.times, self.period)
+        coefficients = least_squares(waves, self.values, groups).coefficients
+        levels = np.vstack(
+            [observed_mean(self.values[rows] - waves[rows] @ coefficients) for rows in groups_of(groups)]
+        )
+        offsets = levels - observed_mean(levels)
+        return replace(self, values=self.values - offsets[groups]), offsets
 
 
 def folds(units: Array, count: int, seed: int) -> list[Array]:

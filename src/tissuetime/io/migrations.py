@@ -19,6 +19,8 @@ def _clock_from_format_1(model: Stored) -> Stored:
         "noises": [0.8, 1.6, 4.0],
         "further_noises": [10.0, 100.0],
         "platforms": [0, 0.25, 0.5, 1, 2, 4, 8, 16, 32, 64, 256, 2000],
+        "platform_weights": [1] * 12,
+        "familiar_platform": 0,
         "subject_share": 0.55,
         "stretch": 0.05,
         "usual_platform": 0.25,
@@ -31,7 +33,12 @@ def _clock_from_format_1(model: Stored) -> Stored:
         "draws_apart": 1 / 6,
         "draws_evidence": [8, 2],
     }
-    model = model | {"profile": model["profile"] | {"ladder": ladder}, "trust": model.get("trust", {}) | trust}
+    scenarios = {"weights": [1.0], "amplitudes": [1.0], "offsets": [[0.0] * len(model["profile"]["within"])]}
+    model = model | {
+        "profile": model["profile"] | {"ladder": ladder, "scenarios": scenarios},
+        "trust": model.get("trust", {}) | trust,
+    }
+    model["least_count"] = 0
     if (model.get("predictor") or {}).get("kind") == "zeitzeiger":
         model["predictor"] = model["predictor"] | {"grid_points": 480}
     return model

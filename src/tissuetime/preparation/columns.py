@@ -20,6 +20,10 @@ def _place(data: Dataset, name: str) -> str:
     return f"{data.sheet.attrs.get('name', data.source)}: column '{name}'"
 
 
+def has_column(data: Dataset, name: str) -> bool:
+    return simplified(name) in map(simplified, data.sheet)
+
+
 def column_text(data: Dataset, name: str) -> Array:
     """A sheet column, found whatever its case and punctuation."""
     alike = [name] if name in data.sheet else [other for other in data.sheet if simplified(other) == simplified(name)]

@@ -17,6 +17,7 @@ MOST_GROUPS = 24
 _CONTROL = re.compile(
     r"(?i)(?<![a-z])(?<!non.)(controls?|ctrl|healthy|normal|wild.?type|vehicle|baseline|chow|young|nc|wt)(?![a-z])"
 )
+_BATCH = re.compile(r"(?i)(?<![a-z])(batch|plate|plex|lane|flow.?cell|chip)([ _.-]?(id|no|nr|num|number))?$")
 
 
 def timed_samples(run: Run, data: Dataset, name: str | None, period: float) -> tuple[Dataset, Array]:
@@ -27,6 +28,14 @@ def timed_samples(run: Run, data: Dataset, name: str | None, period: float) -> t
         return data, times
     run.decide(f"Left out for having no time: {untimed.sum():,} samples ({listing(data.samples[untimed])}).")
     return data.take_samples(~untimed), times[~untimed]
+
+
+def unnamed_batches(data: Dataset) -> Array | None:
+    """Codes from the first of the sheet's columns that is named like a processing batch and holds several."""
+    for name in data.sheet:
+        if _BATCH.search(str(name)) and (batches := codes(data.sheet[name].to_numpy(str))).max() > 0:
+            return batches
+    return None
 
 
 def reference_first(labels: Array, reference: str | None) -> list[str]:

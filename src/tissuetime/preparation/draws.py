@@ -1,16 +1,28 @@
-"""When each sample was drawn: the gaps between one person's draws, and their clock times."""
+"""When each sample was drawn: the gaps between one person's draws, their visits, and their clock times."""
+
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from tissuetime.core import circle
-from tissuetime.core.arrays import Array
+from tissuetime.core.arrays import Array, codes
 from tissuetime.core.dataset import Dataset
 from tissuetime.core.errors import listing, require
 from tissuetime.core.record import Run
-from tissuetime.preparation.columns import column_times
+from tissuetime.io.times import parse_time
+from tissuetime.preparation.columns import column_labels, column_times, column_units, has_column
 
 _LATEST_CLOCK_HOUR = 96  # a protocol may count on from its first midnight, but not for weeks
+_LONGEST_GAP_IN_VISIT = (
+    1.5  # cycles: draws on two days running are one visit, and a longer wait may have moved the phase
+)
+
+
+@dataclass(frozen=True)
+class Visits:
+    codes: Array  # for each sample
+    table: pd.DataFrame  # `subject` and `visit`, for each code
 
 
 def collection_times(run: Run, data: Dataset, column: str | None, subjects: Array, period: float) -> Array | None:
@@ -45,3 +57,50 @@ def clock_times(run: Run, data: Dataset, clock_time: str | None, collected: str 
     )
     run.decide(f"Melatonin onset is the clock time in '{column}' less the estimated phase.")
     return circle.wrap(times.values, 24)
+
+
+def elapsed_hours(data: Dataset, collected: str | None, clock_time: str | None) -> Array | None:
+    """From the collection times, or else from clock times that carry their dates."""
+    column = collected or clock_time
+    if column is None or not (collected or column_times(data, column, 24).kind == "date"):
+        return None
+    return column_times(data, column, 24, gaps=True).elapsed
+
+
+def visits(data: Dataset, subject: str | None, visit: str | None, elapsed: Array | None, period: float) -> Visits:
+    """A new visit starts wherever the column says so, or after a long wait. Undated draws make one more."""
+    count, subjects = len(data.samples), column_units(data, subject)
+    labels = column_labels(data, visit) if visit else np.full(count, "")
+    named = subjects * count + codes(labels)
+    elapsed = np.zeros(count) if elapsed is None else np.nan_to_num(elapsed, nan=1e15)
+    order = np.lexsort([elapsed, named])
+    starts = np.r_[True, (np.diff(named[order]) != 0) | (np.diff(elapsed[order]) > _LONGEST_GAP_IN_VISIT * period)]
+    visit_codes = np.empty(count, int)
+    visit_codes[order] = np.cumsum(starts) - 1
+
+    first = order[starts]
+    names = column_labels(data, subject)[first] if subject else np.full(len(first), "")
+    table = pd.DataFrame({"subject": np.where(names == "", data.samples[first], names)})
+    table["visit"] = labels[first] if visit else table.groupby(subjects[first]).cumcount() + 1
+    return Visits(visit_codes, table)
+
+
+def expected_onsets(data: Dataset, expected: str | None) -> Array | None:
+    """Hours since midnight for each sample, from a column or from one time for all."""
+    if expected is None:
+        return None
+    if has_column(data, expected):
+        hours = column_times(data, expected, 24).values
+    else:
+        parsed = parse_time(expected)
+        require(
+            parsed and parsed[1] in ("", "h", "clock"),
+            f"--expected-onset '{expected}' is neither a sheet's column nor a time such as 22:00.",
+        )
+        hours = np.full(len(data.samples), parsed[0] if parsed else np.nan)
+    require(
+        np.nanmax(np.abs(hours)) <= 48
+        or (has_column(data, expected) and column_times(data, expected, 24).kind == "date"),
+        f"--expected-onset reaches {np.nanmax(hours):g}, so it is not a clock time in hours. Write times like 22:00.",
+    )
+    return circle.wrap(hours, 24)

@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 import pandas as pd
 
-from tissuetime.core.arrays import Array, chunks
+from tissuetime.core.arrays import Array, chunks, ratio
 from tissuetime.core.dataset import Dataset
 from tissuetime.core.errors import InputError, listing, require
 from tissuetime.core.parallel import parallel_map
@@ -44,6 +44,8 @@ class ModelNeeds(Protocol):
     def uses_level(self) -> bool: ...  # a sample's overall level, and so the depth of counts, bears on its time
     @property
     def tied_to_assay(self) -> bool: ...
+    @property
+    def least_count(self) -> float: ...  # a gene of which a sample's depth promises fewer reads is left out of it
 
 
 @dataclass(frozen=True)
@@ -146,12 +148,28 @@ def _converted(data: Dataset, model: ModelNeeds, found: list[list[int]], expecte
     notes = [f"Scale: {scale}.", *zeros_note(data.values, scale, use="alone")]
     log_lengths: Array | float = 0.0
     if scale.name == "counts" and model.scale.name not in ("counts", "mixed") and not model.tied_to_assay:
-        mend = "Give TPM if you can, or use --calibrate."
+        mend = "Give TPM if you can; a cohort's offsets take up the difference."
         if data.lengths is not None:
             log_lengths, mend = np.log2(np.maximum(data.lengths, 1) / 1000), "Counts were divided by gene length."
         notes.append(f"The model needs values that allow for gene length, such as TPM, not raw counts. {mend}")
     values = data.values if data.values.shape[1] == len(found) else np.empty((len(data.samples), len(found)))
+    thinned = 0
     for part in chunks(len(values), _VALUES_AT_ONCE // data.values.shape[1]):
         logs = to_log2(np.ascontiguousarray(data.values[part]), scale, use="alone")
-        values[part] = gather(logs - log_lengths, found)
+        logs = gather(logs - log_lengths, found)
+        if scale.name == "counts" and model.least_count:
+            too_thin = _expected_reads(gather(data.values[part], found), model.levels) < model.least_count
+            logs[too_thin], thinned = np.nan, thinned + int(too_thin.any(axis=1).sum())
+        values[part] = logs
+    if thinned:
+        notes.append(f"In {thinned:,} samples, genes of which too few reads can be expected are taken as not measured.")
     return replace(data.with_features(values, model.features), scale=scale, glimpse=None).noting(*notes)
+
+
+def _expected_reads(counts: Array, levels: Array) -> Array:
+    """Each sample's reads among the model's genes, shared out by their usual levels. NaN for a gene not measured.
+
+    A gene's own count is no guide: leaving out the low ones would leave out the troughs.
+    """
+    shares = np.where(np.isnan(counts), np.nan, np.exp2(levels - levels.max()))
+    return np.asarray(shares * ratio(np.nansum(counts, axis=1), np.nansum(shares, axis=1))[:, None])

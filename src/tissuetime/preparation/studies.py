@@ -18,7 +18,7 @@ from tissuetime.io.annotations import read_gene_list
 from tissuetime.io.merging import combine
 from tissuetime.io.read import as_one, check_unique_samples, expand, read_one
 from tissuetime.preparation.columns import column_labels, column_units
-from tissuetime.preparation.design import timed_samples
+from tissuetime.preparation.design import timed_samples, unnamed_batches
 from tissuetime.preparation.genes import GeneNames, among_features, one_column_per_gene, only
 from tissuetime.preparation.levels import DECISIVE, Expected
 from tissuetime.preparation.pipeline import Data, Preparation, shared_scale
@@ -129,7 +129,7 @@ def on_genes_of_tests(run: Run, data: Dataset, tests: Sequence[Dataset], names: 
 
 
 def as_training(
-    run: Run, data: Dataset, time: str | None, subject: str | None, study: str | None, period: float
+    run: Run, data: Dataset, time: str | None, subject: str | None, study: str | None, tissue: str | None, period: float
 ) -> tuple[Dataset, Training]:
     """The samples that have a time and values, as a data set and as arrays."""
     data, times = timed_samples(run, data, time, period)
@@ -141,8 +141,10 @@ def as_training(
         run.decide(
             "No --subject was given, so samples count as independent. If people repeat, the error is understated."
         )
-    values = np.ascontiguousarray(data.values)
-    return data, Training(values, times, column_units(data, subject), _studies(data, study), period)
+    data = replace(data, values=np.ascontiguousarray(data.values))
+    tissues = column_labels(data, tissue, complete=True) if tissue else None
+    subjects, studies = column_units(data, subject), _studies(data, study)
+    return data, Training(data.values, times, subjects, studies, period, tissues, unnamed_batches(data))
 
 
 def _studies(data: Dataset, column: str | None) -> Array:

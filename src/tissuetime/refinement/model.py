@@ -73,3 +73,7 @@ class Timeline(msgspec.Struct, frozen=True, tag_field="kind", tag="timeline"):
     @property
     def tied_to_assay(self) -> bool:
         return True
+
+    @property
+    def least_count(self) -> float:
+        return 0.0

@@ -69,8 +69,10 @@ def samples_section(estimates: pd.DataFrame) -> Section:
 def card_lines(card: Mapping[str, Any]) -> list[tuple[str, str]]:
     """A model's card as labelled lines, without the empty ones."""
     lines = [
+        ("Author", card["author"]),
         ("Time zero", card["time_zero"]),
         (f"Genes ({len(card['genes'])})", " ".join(card["genes"])),
+        ("Tissues", ", ".join(card["tissues"])),
         ("Needs", card["needs"]),
         ("Data", card["training_data"]),
         ("Credit", card["credit"]),

@@ -5,11 +5,9 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-import msgspec
 import numpy as np
 import pandas as pd
 
-from tissuetime.core.card import Card
 from tissuetime.core.flags import count_flags
 from tissuetime.core.method import Method
 from tissuetime.report import accuracy
@@ -20,31 +18,25 @@ from tissuetime.report.drawing import (
     dots,
     short,
 )
+from tissuetime.report.onsets import led_by_onsets
 from tissuetime.report.page import Page, Plot, Section, counted, flagged_section, samples_section
 from tissuetime.report.refinement import Likelihoods, curves_section
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_DOUBTFUL = "unlike_training|wide_interval|low_amplitude|draws_disagree"
-OFFSETS_SAVED = "model.json holds the calibrated model, for later samples from the same lab and platform."
+_DOUBTFUL = "unlike_training|wide_interval|low_amplitude|draws_disagree|unsampled_time"
 MAPPED_BY_COHORT = (
     "Each gene was given the training data's mean and SD. That assumes that this cohort spans the same times as they "
     "did; if it does not, the order holds but the times are shifted or stretched."
 )
 
 
-def calibrated_card(card: Card, source: str) -> Card:
-    return msgspec.structs.replace(
-        card, limits=[*card.limits, f"Calibrated for the platform of {source}, and for no other."]
-    )
-
-
 def clock_methods(card: dict[str, Any], method: Method) -> str:
     return (
         f"Time on a {card['period']:g} h cycle was estimated from {card['panel_size']} genes with "
-        f"{method.description}. Intervals were calibrated on held-out training subjects, and widened for samples whose "
-        "Mahalanobis distance showed them to be unlike the training data."
+        f"{method.description}. Intervals were calibrated on held-out subjects or studies, and widened for samples "
+        "whose Mahalanobis distance showed them to be unlike the training data."
     )
 
 
@@ -76,7 +68,18 @@ def _closing(tables: dict[str, pd.DataFrame], card: dict[str, Any], level: float
     if "failures" in tables:
         findings.append(f"{len(tables['failures'])} of the files could not be used; failures.csv says why.")
         sections.append(Section("Files that could not be used", table=tables["failures"], in_terminal=True))
-    model = " ".join(filter(None, [card["title"], card["training_data"], card["credit"], *card["limits"]]))
+    model = " ".join(
+        filter(
+            None,
+            [
+                card["title"],
+                card["author"] and f"By {card['author']}.",
+                card["training_data"],
+                card["credit"],
+                *card["limits"],
+            ],
+        )
+    )
     return findings, [*sections, samples_section(estimates), Section("The model", model)]
 
 
@@ -108,7 +111,7 @@ def clock_prediction_page(
     if unlike:
         findings.append(
             f"{counted(unlike, 'sample')} unlike the model's training data: the intervals are widened, and the times "
-            "may be well off. If this is another platform, --calibrate can learn its offsets."
+            "may be well off. Check the tissue, the species and the scale; a cohort lets offsets be learnt."
         )
     if len(timed) == 1 and pd.notna(timed.iloc[0].get("onset_clock")):
         only = timed.iloc[0]
@@ -121,15 +124,24 @@ def clock_prediction_page(
     face = Plot("clock_face", caption, partial(_face, estimates=estimates, period=period), (4.6, 4.6))
     more_findings, more_sections = _closing(tables, card, level)
     poor = 2 * unlike > len(timed) or not half_width < period / 4 or "failures" in tables
-    return Page(
+    if "cohorts" in tables:
+        text = (
+            "Amplitude is 1 for the model's usual clock. Concentration is 0 if times are spread evenly, 1 if all alike."
+        )
+        more_sections.insert(0, Section("Cohorts", text, table=tables["cohorts"]))
+    learnt = " The offsets and amplitude that a cohort shares were estimated together with its times." * (
+        "cohorts" in tables
+    )
+    page = Page(
         "sample times",
         _clock_headline(estimates, half_width, period),
         findings + remarks + more_findings,
         [Section("Estimated times", plots=[face]), flagged_section(estimates), *more_sections],
-        clock_methods(card, method),
+        clock_methods(card, method) + learnt,
         method.citations,
         "caution" if poor else "plain",
     )
+    return led_by_onsets(page, tables) if "subjects" in tables else page
 
 
 def _line_headline(estimates: pd.DataFrame) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from tissuetime.core import circle
@@ -29,18 +30,25 @@ TIME_ZERO = {"melatonin": "dim-light melatonin onset", "clock": "midnight", "zei
 
 
 def clock_card(
-    method: Method, column: str, target: str, source: str, training: Training, held: str, figures: pd.DataFrame
+    method: Method, column: str, target: str, source: str, training: Training, figures: dict[str, pd.DataFrame]
 ) -> Card:
     limits = []
     if (gap := circle.largest_gap(training.times, training.period)) > training.period / 3:
         limits.append(
-            f"No training sample falls in {gap:.1f} h of the cycle. Samples from that stretch will be timed wrongly."
+            f"No training sample falls in {gap:.1f} h of the cycle. Samples from that stretch cannot be timed."
+        )
+    if len(np.unique(circle.wrap(training.times, training.period).round(6))) < 4:
+        limits.append(
+            "With so few times, validation cannot tell a rhythm from batches that were run one for each time."
         )
     return Card(
         title=f"A {method.name} clock for '{column}'.",
         time_zero=TIME_ZERO.get(target, f"zero in the training column '{column}'"),
         training_data=f"Trained on {len(training.times):,} samples in {source}.",
-        held_out={f"held-out {held}": dict(zip(figures["metric"], figures["value"].round(4).tolist(), strict=True))},
+        held_out={
+            name: dict(zip(table["metric"], table["value"].round(4).tolist(), strict=True))
+            for name, table in figures.items()
+        },
         limits=limits,
     )
 
@@ -83,6 +91,9 @@ def training_page(
         f"It uses {card['panel_size']} genes. New data need {card['needs']}.",
         *card["limits"],
     ]
+    if "cohort_accuracy" in tables:
+        as_cohorts = accuracy.accuracy_sentence(tables["cohort_accuracy"], period, 0.9)
+        findings.insert(1, f"That is for each sample alone. With each study and tissue timed as a cohort: {as_cohorts}")
     if not learnt:
         findings.insert(0, "That is not clearly better than chance. Do not rely on this clock.")
     sections = [
@@ -95,7 +106,8 @@ def training_page(
         sections.append(Section("Panel size", plots=[plot], table=sizes, in_terminal=True))
     methods = (
         f"{clock_methods(card, method)} Accuracy was cross-validated with whole {held} held out, and with gene choice "
-        f"and tuning inside each fold. {accuracy.METHODS}"
+        f"and tuning inside each fold. Each fold's intervals were calibrated on the other folds. "
+        f"{accuracy.METHODS}"
     )
     return Page(
         "a new clock", headline, findings, sections, methods, method.citations, "plain" if learnt else "caution"

@@ -1,0 +1,35 @@
+"""The other ids of the bundled models' genes."""
+
+import pandas as pd
+from builds.shared import SHARED, study
+from builds.tissues import CLOCK_GENES
+
+from tissuetime.clocks.timemachine import PANEL
+from tissuetime.io.identifiers import BUNDLED_TABLE, bundled_symbols, read_gene_table
+from tissuetime.preparation.genes import bundled_names
+
+OTHER_GENES = ("RPL19", "CXCL14", "DPP4", "GPX3", "IGFBP1", "IL2RB", "SLC15A2")
+
+
+def build():
+    blood = [*study("blood23_moller")[0].index, *study("blood41_moller")[0].index]
+    human, mouse = (read_gene_table(SHARED / "annotation" / name) for name in ("hgnc.tsv.gz", "mouse_genes.tsv.gz"))
+    hgnc = pd.read_csv(SHARED / "annotation/hgnc.tsv.gz", sep="\t", dtype=str)
+    mgi = pd.read_csv(SHARED / "annotation/mouse_genes.tsv.gz", sep="\t", dtype=str)
+    clock = {gene.upper() for gene in CLOCK_GENES}
+    rows = []
+    for symbol in sorted(
+        {human.get(gene.upper(), gene.upper()) for gene in (*blood, *PANEL, *CLOCK_GENES, *OTHER_GENES)}
+    ):
+        # Aliases are left out: many are also other genes' names.
+        cells = hgnc.loc[hgnc.symbol == symbol, ["prev_symbols", "ensembl_gene_id", "entrez_id", "uniprot_ids"]]
+        ids = [name for cell in cells.stack().dropna() for name in cell.upper().split("|") if human.get(name) == symbol]
+        if symbol in clock:
+            cells = mgi.loc[mgi.symbol.str.upper() == symbol, ["ensembl_gene_id", "entrez_id"]]
+            ids += [name for name in cells.stack().dropna() if mouse.get(name) == symbol]
+        ids += {"CIART": ["GM129"], "RPL19": ["L19"]}.get(symbol, [])
+        if ids:
+            rows.append((symbol, "|".join(ids)))
+    pd.DataFrame(rows, columns=["symbol", "other_ids"]).to_csv(BUNDLED_TABLE, sep="\t", index=False)
+    bundled_symbols.cache_clear()
+    bundled_names.cache_clear()

@@ -1,0 +1,140 @@
+"""What validation holds out whole, so that nothing which a sample shares with its fellows can pass for time."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import numpy as np
+from scipy import special
+
+from tissuetime.clocks.settings import SETTINGS
+from tissuetime.core import circle
+from tissuetime.core.arrays import Array, codes, group_means, groups_of, observed_mean, standardised, varies
+from tissuetime.core.curves import harmonic_design, least_squares
+from tissuetime.core.errors import require
+from tissuetime.core.training import Training
+
+FEWEST_SAMPLES, FEWEST_TIMES = 8, 3
+HoldOut: TypeAlias = Literal["auto", "subjects", "studies", "tissues"]
+_MOST_FEATURES, _FEWEST_FOR_REPLICATES = 1000, 10
+
+
+@dataclass(frozen=True)
+class Units:
+    codes: Array  # for each sample
+    name: str  # in the plural
+    notes: tuple[str, ...] = ()
+
+
+def time_codes(training: Training) -> Array:
+    return codes(circle.wrap(training.times.round(6), training.period).round(6))
+
+
+def can_learn(training: Training, rows: Array) -> bool:
+    return bool(rows.sum() >= FEWEST_SAMPLES and len(np.unique(time_codes(training)[rows])) >= FEWEST_TIMES)
+
+
+def chosen_units(training: Training, hold_out: HoldOut, within_studies: Units) -> Units:
+    """With auto, studies wherever each can be spared."""
+    studies = range(training.studies.max() + 1)
+    if hold_out == "tissues":
+        require(training.tissues is not None, "--hold-out tissues needs --tissue.")
+        return Units(codes(np.asarray(training.tissues)), "tissues")
+    if hold_out == "studies" or (
+        hold_out == "auto" and all(can_learn(training, training.studies != s) for s in studies)
+    ):
+        return Units(training.studies, "studies")
+    return within_studies
+
+
+def independent_units(training: Training) -> Units:
+    """Subjects, joined wherever the sheet or the values show that their samples share more than their time."""
+    count = len(training.times)
+    units = Units(training.subjects, "subjects" if training.subjects.max() + 1 < count else "samples")
+    # The same hour in another study is another occasion.
+    occasions = codes(training.studies * count + time_codes(training))
+    if training.batches is not None:
+        units = _with_batches(training, units)
+    if occasions.max() + 1 == count:
+        return units
+
+    few = training.part(
+        np.ones(count, bool), np.arange(0, training.values.shape[1], -(-training.values.shape[1] // _MOST_FEATURES))
+    )
+    residuals, terms = _residuals(few)
+    if _occasions_differ(residuals, occasions, terms):
+        joined = _joined(units.codes, occasions)
+        shared = "Samples of one time share more than a rhythm explains, as a batch or repeated measurements would"
+        if joined.max() + 1 >= SETTINGS.fewest_held_out_times:
+            return Units(joined, "times", (*units.notes, f"{shared}, so they are held out together."))
+        note = f"{shared}. Subjects span those times, so validation cannot rule out that it is a batch."
+        units = Units(units.codes, units.name, (*units.notes, note))
+    joined = _joined(units.codes, _replicates(residuals, occasions))
+    if SETTINGS.fewest_held_out_times <= joined.max() + 1 <= units.codes.max():
+        note = "Some samples look like repeated measurements of one another, so those are held out together."
+        return Units(joined, units.name, (*units.notes, note))
+    return units
+
+
+def _with_batches(training: Training, units: Units) -> Units:
+    """Batches are held out whole if they tell a sample's time, since a clock would then learn them."""
+    assert training.batches is not None
+    batches = codes(training.studies * len(training.batches) + training.batches)
+    points = circle.to_point(training.times, training.period)
+    spare = len(points) - batches.max() - 1
+    if spare < len(points) / 4 or batches.max() == training.studies.max():
+        return units
+    in_batches = np.sum((points - group_means(points, batches)[batches]) ** 2) / spare
+    in_studies = np.sum((points - group_means(points, training.studies)[training.studies]) ** 2) / (len(points) - 1)
+    if in_batches > SETTINGS.time_left_by_batches * in_studies:
+        return units
+    joined = _joined(units.codes, batches)
+    require(
+        joined.max() + 1 >= SETTINGS.fewest_held_out_times,
+        "The sheet's batches largely follow the times, and cannot be held out whole, so a clock could learn batch in "
+        "place of time. Name their column with --study, so that only differences within a batch count.",
+    )
+    return Units(joined, "batches", ("The sheet's batches largely follow the times, so they are held out whole.",))
+
+
+def _residuals(training: Training) -> tuple[Array, int]:
+    """What level, group and a smooth rhythm leave of each feature, in SDs; and how many terms that took."""
+    values = training.columns(np.flatnonzero(varies(training.values))).without_group_offsets()[0].values
+    values = np.nan_to_num(values - observed_mean(values))
+    values -= values.mean(axis=1, keepdims=True) if values.size else 0
+    harmonics = 2 if time_codes(training).max() + 1 >= 8 else 1
+    design = harmonic_design(training.times, training.period, harmonics)
+    residuals = values - design @ least_squares(design, values).coefficients
+    return standardised(residuals), 2 * harmonics + int(training.studies.max()) + 1
+
+
+def _occasions_differ(residuals: Array, occasions: Array, terms: int) -> bool:
+    """A sign test over the features: is the lack of fit between occasions above its median under chance?"""
+    between_dof, within_dof = occasions.max() + 1 - terms, len(occasions) - occasions.max() - 1
+    if between_dof < 1 or not residuals.size:
+        return False
+    means = group_means(residuals, occasions)[occasions]
+    between, within = (means**2).sum(axis=0) / between_dof, ((residuals - means) ** 2).sum(axis=0) / within_dof
+    above = between > special.fdtri(between_dof, within_dof, 0.5) * within
+    # Features are correlated, so many count as a few hundred. The limit is three SDs.
+    return bool(above.mean() > 0.5 + 1.5 / np.sqrt(min(len(above), 200)))
+
+
+def _replicates(residuals: Array, occasions: Array) -> Array:
+    """For each sample, the first of its occasion whose residuals are much the same as its own."""
+    first = np.arange(len(occasions))
+    if residuals.shape[1] >= _FEWEST_FOR_REPLICATES:
+        for rows in groups_of(occasions):
+            directions = residuals[rows] / (np.linalg.norm(residuals[rows], axis=1, keepdims=True) + 1e-12)
+            alike = (directions @ directions.T > SETTINGS.replicate_correlation) | np.eye(len(rows), dtype=bool)
+            first[rows] = rows[alike.argmax(axis=1)]
+    return first
+
+
+def _joined(first: Array, second: Array) -> Array:
+    """The finest grouping in which samples that share either code stay together."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    start = first.max() + 1
+    links = coo_array((np.ones(len(first)), (first, start + second)), shape=(start + second.max() + 1,) * 2)
+    return codes(connected_components(links, directed=False)[1][first])

@@ -63,6 +63,7 @@ def cases():
     blood, times = "blood", {"time": "time"}
     for samples in (1, 200, 2000):
         yield "predict", simulate.from_clock(blood, samples), {"model": "blood"}
+    yield "predict", simulate.from_clock("mouse", 200), {"model": "mouse"}
     for method in ("default", "timemachine-ratio"):
         for size in ((40, 2000), (400, 20_000), (4000, 20_000)):
             yield (

@@ -169,7 +169,7 @@ def _prior(model: Clock, tissue: str) -> tuple[Profile, Variation]:
 
 
 def _lab(model: Clock, values: Array, tissue: str, batch: str, cycles: Array | None = None) -> Lab:
-    size = model.panel_size
+    size, values = model.panel_size, values.astype(float)
     profile, variation = _prior(model, tissue)
     platform = model.offsets[np.bincount(nearest_platform(profile, values[:, :size], model.offsets[:, :size])).argmax()]
     panel = values[:, :size] - platform[:size]

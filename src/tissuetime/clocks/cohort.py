@@ -44,6 +44,7 @@ class CohortSettings(msgspec.Struct, frozen=True):
     window_edge: float = 0.75 / 24  # the SD of individuals' phases about their sampling times
     stray_share: float = 0.02  # of samples that lie outside their cohort's design
 
+    alone_power: float = 2.0  # a cohort's concentration to this power is the weight of each sample's posterior alone
     noise_log_sd: float = 0.7  # a lab's noise variance is usually within a factor of two of the training data's
     most_spread: float = 100.0  # rhythm over noise, in variance; clearer than this, individuals' own phases show
     rounds: int = 4  # of expectation-maximisation, which starts from each design's own mean
@@ -62,6 +63,7 @@ class CohortSettings(msgspec.Struct, frozen=True):
         counts = (self.most_fitted, self.rounds, self.most_sizes, self.most_scenarios, len(self.window_half_widths))
         sizes = (
             self.most_effective,
+            self.alone_power,
             self.noise_log_sd,
             self.most_spread,
             self.split_over_noise,

@@ -20,6 +20,7 @@ from tissuetime.core.statistics import reduced_chi_square
 LOW_AMPLITUDE = 0.5
 ALONE = -1  # in place of a lab
 _MOST_UNSAMPLED = 0.25  # of a sample's posterior, where the clock was never trained
+_NEGLIGIBLE = 0.05
 _CHUNK = 4000
 
 
@@ -65,17 +66,26 @@ class Reader:
             self.profile = for_tissue(model.profile, model.variation, known)[0]
         self.likelihood = Likelihood(self.profile)
         self.draws_likelihood = DrawsLikelihood(self.profile, model.period)
+        # The less of the day a cohort spans, the less it can show of its offsets, and the more a sample is timed alone.
+        self.share_alone = 0.0 if lab is None or lab.timed else lab.concentration**model.cohort.alone_power
+        self.alone = Reader(model, None, lab.tissue) if lab is not None and self.share_alone > _NEGLIGIBLE else None
 
-    def timing(self, values: Array, draws: Draws | None = None) -> Timing:
+    def without_offsets(self, values: Array) -> Array:
+        if self.lab is not None:
+            return np.asarray(values - self.lab.offsets)
+        offsets, size = self.model.offsets, self.model.panel_size
+        return np.asarray(values - offsets[nearest_platform(self.profile, values[:, :size], offsets[:, :size])])
+
+    def timing(self, measured: Array, draws: Draws | None = None) -> Timing:
         """Every sample must have enough features."""
         model, size = self.model, self.model.panel_size
-        if self.lab is None:
-            values = values - model.offsets[nearest_platform(self.profile, values[:, :size], model.offsets[:, :size])]
-        else:
-            values = values - self.lab.offsets
+        values = self.without_offsets(measured)
         panel = values[:, :size]
         evidence = self.likelihood.single_draws(panel)
         posterior, joint = evidence.posterior, np.zeros(len(values), bool)
+        if self.alone is not None:
+            alone = self.alone.likelihood.single_draws(self.alone.without_offsets(measured)[:, :size])
+            posterior += self.share_alone * (alone.posterior - posterior)
         raised: dict[str, Array] = {}
         if draws is not None and draws.collected is not None:
             trust = model.trust
@@ -112,8 +122,10 @@ class Reader:
         model, spread = self.model, self.spread(level)
         blurred = blur(timing.posterior, spread, model.period)
         if timing.joint.any():
-            phase_sd = 0.0 if self.lab is None else self.lab.phase_sd * model.period
-            joint_spread = max(spread, float(np.hypot(model.trust.subject_spread, phase_sd)))
+            # More draws remove neither a subject's own phase error nor that of the lab.
+            joint_spread = max(spread, model.trust.subject_spread)
+            if self.lab is not None:
+                joint_spread = float(np.hypot(model.trust.subject_spread, self.lab.phase_sd * model.period))
             blurred[timing.joint] = blur(timing.posterior[timing.joint], joint_spread, model.period)
         return blurred
 
@@ -174,6 +186,8 @@ def _mass_where_unsampled(model: Clock, posterior: Array) -> Array:
 
 
 def can_be_timed(model: Clock, values: Array) -> Array:
+    if len(values) > _CHUNK:
+        return np.concatenate([can_be_timed(model, values[part]) for part in chunks(len(values), _CHUNK)])
     panel = values[:, : model.panel_size]
     # A sample with one value nearly throughout, such as a failed library's zeros, has measured nothing.
     above_floor = (panel > np.fmin.reduce(panel, axis=1, keepdims=True)).sum(axis=1)

@@ -206,7 +206,7 @@ def _from_samples_in_rows(table: Table, ids: int, request: Request, format: str)
     features = pd.Index([table.header[place] for place in places])
     wanted = np.ones(len(places), bool) if request.wanted is None else request.wanted(features)
     data = Dataset(
-        table.numbers(places[wanted].tolist()).T,
+        table.numbers(places[wanted].tolist(), request.number_type(len(table))).T,
         table.text(ids),
         features[wanted],
         format,

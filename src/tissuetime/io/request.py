@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
 from tissuetime.core.arrays import Array
@@ -11,6 +12,8 @@ from tissuetime.io.cells import simplified
 from tissuetime.io.options import Reading
 
 GLIMPSED_SAMPLES = 100  # a reader that skips features keeps this many whole samples, from which to judge the scale
+
+_ARCHIVE = 200_000  # samples
 
 
 @dataclass(frozen=True)
@@ -29,3 +32,7 @@ class Request:
     def sheet_cells(self) -> pd.Index:
         """Everything that the sheet holds, among which are its sample ids."""
         return pd.Index([] if self.sheet is None else pd.unique(self.sheet.to_numpy().ravel()), dtype=object)
+
+    def number_type(self, samples: int) -> type:
+        """An archive that is only to be timed is held in single precision, which halves its memory."""
+        return np.float32 if self.wanted is not None and samples > _ARCHIVE else float

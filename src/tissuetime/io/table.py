@@ -98,10 +98,10 @@ class Table:
         cells = [text for cell in column[:: max(1, self.length // 200)] if (text := to_text(cell)) not in MISSING]
         return 2 * sum(to_number(text, self.decimal) is not None for text in cells) >= len(cells)
 
-    def numbers(self, places: Sequence[int]) -> Array:
+    def numbers(self, places: Sequence[int], dtype: type = float) -> Array:
         """One row of values for each of these columns."""
         limits.check_shape(self.name, len(self), len(places))
-        values = np.empty((len(places), len(self)))
+        values = np.empty((len(places), len(self)), dtype)
         for row, place in zip(values, places, strict=True):
             column = self._column(place)
             if column.dtype.kind in "fiu":

@@ -152,10 +152,14 @@ def _converted(data: Dataset, model: ModelNeeds, found: list[list[int]], expecte
         if data.lengths is not None:
             log_lengths, mend = np.log2(np.maximum(data.lengths, 1) / 1000), "Counts were divided by gene length."
         notes.append(f"The model needs values that allow for gene length, such as TPM, not raw counts. {mend}")
-    values = data.values if data.values.shape[1] == len(found) else np.empty((len(data.samples), len(found)))
+    values = (
+        data.values
+        if data.values.shape[1] == len(found)
+        else np.empty((len(data.samples), len(found)), data.values.dtype)
+    )
     thinned = 0
     for part in chunks(len(values), _VALUES_AT_ONCE // data.values.shape[1]):
-        logs = to_log2(np.ascontiguousarray(data.values[part]), scale, use="alone")
+        logs = to_log2(np.ascontiguousarray(data.values[part], float), scale, use="alone")
         logs = gather(logs - log_lengths, found)
         if scale.name == "counts" and model.least_count:
             too_thin = _expected_reads(gather(data.values[part], found), model.levels) < model.least_count

@@ -79,10 +79,10 @@ def _dense(block: Any) -> Array:
     return np.asarray(block.toarray() if hasattr(block, "toarray") else block, float)
 
 
-def _values(matrix: Any, wanted: Array) -> Array:
+def _values(matrix: Any, wanted: Array, dtype: type) -> Array:
     """In blocks along the way that the matrix is stored, so that it is never held twice."""
     samples, features = matrix.shape
-    values = np.empty((samples, len(wanted)))
+    values = np.empty((samples, len(wanted)), dtype)
     if getattr(matrix, "format", "") == "csc":
         for part in chunks(len(wanted), _VALUES_AT_ONCE // max(samples, 1)):
             values[:, part] = _dense(matrix[:, wanted[part]])
@@ -106,7 +106,7 @@ def _dataset(
     limits.check_shape(name, len(obs), len(wanted))
     first_column = len(about_samples.header) - obs.shape[1]  # after the index
     return Dataset(
-        _values(matrix, wanted),
+        _values(matrix, wanted, request.number_type(len(obs))),
         pd.Index(obs.index.astype("string[pyarrow]")),
         features[wanted],
         "AnnData",

@@ -18,6 +18,7 @@ from tissuetime.core.scale import Scale
 
 Target: TypeAlias = Literal["melatonin", "clock", "zeitgeber", "other"]
 _FEWEST_GENES = 4
+_ALIKE, _TOO_WEAK, _RULED_OUT = 0.6, 0.35, 0.1  # a concentration, an amplitude, and what a 90% interval may leave out
 
 
 class Trust(msgspec.Struct, frozen=True):
@@ -71,6 +72,13 @@ class Lab(msgspec.Struct, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         if not (0 <= self.phase_sd < 1 and self.misfit_limit > 0 and self.amplitude >= 0):
             raise ValueError("a lab's measures are out of range")
+
+    @property
+    def may_be_stopped(self) -> bool:
+        """Samples that are all alike show no rhythm. Their mean must then rule out a clock too weak to read."""
+        scenarios = self.profile.scenarios
+        too_weak = scenarios.weights[scenarios.amplitudes < _TOO_WEAK].sum()
+        return bool(not self.timed and self.concentration > _ALIKE and too_weak > _RULED_OUT)
 
     def suits(self, tissue: str, batch: str) -> bool:
         pairs = ((self.tissue, tissue), (self.batch, batch))

@@ -126,6 +126,8 @@ class Reader:
             joint_spread = max(spread, model.trust.subject_spread)
             if self.lab is not None:
                 joint_spread = float(np.hypot(model.trust.subject_spread, self.lab.phase_sd * model.period))
+                if model.trust.cohort_spreads is None:  # no other study has shown how far that falls short
+                    joint_spread = max(joint_spread, spread)
             blurred[timing.joint] = blur(timing.posterior[timing.joint], joint_spread, model.period)
         return blurred
 
@@ -163,6 +165,7 @@ class Reader:
             half[timed] = self.half_widths(timing, excess, level)
             own = timing.raised | {
                 "unlike_training": (excess > 0) | (self.lab is not None and self.lab.foreign),
+                "no_rhythm_seen": np.full(len(excess), self.lab is not None and self.lab.may_be_stopped),
                 "unsampled_time": _mass_where_unsampled(model, timing.posterior) > _MOST_UNSAMPLED,
             }
             for name, mask in own.items():
@@ -233,6 +236,8 @@ def predict(
     tables = parallel_map(
         lambda task: task[0].table(task[1], task[2], level), tasks, jobs, "Timing samples", len(pieces)
     )
-    table = pd.concat(tables, ignore_index=True)
     order = np.concatenate([rows for _, rows in pieces])
-    return table if (np.diff(order) > 0).all() else table.iloc[np.argsort(order)].reset_index(drop=True)
+    places = np.argsort(order)
+    # Column by column, so that an archive's estimates are never held three times over.
+    columns = {name: pd.concat([table.pop(name) for table in tables]).array[places] for name in list(tables[0])}
+    return pd.DataFrame(columns, copy=False)

@@ -113,15 +113,12 @@ class Validation:
         cohorts = [fold.in_cohorts for fold in self.foreign]
         in_cohorts = any(len(part.rows) for part in cohorts)
 
-        joint_errors = np.concatenate([fold.joint_errors for fold in usual])
-        if len(joint_errors) < len(outcomes.rows) / 2:  # no repeated draws: take half the error to be the subject's
-            joint_errors = outcomes.errors / np.sqrt(2)
         median, rare = np.quantile(outcomes.misfits, [0.5, 0.95])
         return Trust(
             levels=levels,
             spreads=tuple(np.max(spreads, axis=0).tolist()),
             cohort_spreads=tuple(self._spreads(cohorts, levels, without, True)) if in_cohorts else None,
-            subject_spread=float(np.sqrt(np.mean(joint_errors**2))),
+            subject_spread=max(_subject_spread(folds) for folds, _ in kinds),
             misfit_limit=float(max(SETTINGS.misfit_over_median * median, SETTINGS.misfit_over_rare * rare, 1.0)),
         )
 
@@ -147,3 +144,11 @@ class Validation:
         return [
             least_spread(outcomes.covering[np.ix_(tried, kept)], spreads[tried], weights, level) for level in levels
         ]
+
+
+def _subject_spread(folds: list[Fold]) -> float:
+    alone = np.concatenate([fold.alone.errors for fold in folds])
+    errors = np.concatenate([fold.joint_errors for fold in folds])
+    if len(errors) < len(alone) / 2:  # no repeated draws to learn from: take half the error to be the subject's
+        errors = alone / np.sqrt(2)
+    return float(np.sqrt(np.sum(errors**2) / max(len(errors), 1)))

@@ -15,6 +15,7 @@ MEANINGS = {
     "and the time may be well off.",
     "low_amplitude": "Amplitude below 0.5: the features do not agree on one time, and errors tend to be larger.",
     "wide_interval": "The interval spans more than half of the cycle, so the time says little.",
+    "no_rhythm_seen": "The cohort's samples are much alike, and a weak or stopped clock could explain them.",
     "unsampled_time": "The sample may be from a part of the cycle that the clock was not trained on.",
     "unexpected_onset": "The blood puts this onset far from the one that was expected.",
     "scale_differs": "This sample's values were read on another scale than most samples in the file.",

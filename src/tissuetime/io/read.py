@@ -170,7 +170,7 @@ def _checked(data: Dataset) -> Dataset:
     if data.values.size:
         ends = np.fmin.reduce(data.values, axis=None), np.fmax.reduce(data.values, axis=None)
         require(not np.isnan(ends[0]), f"{data.source}: every value is missing.")
-        if max(np.abs(ends)) > 1e100:
+        if float(max(np.abs(ends))) > 1e100:
             row, column = np.argwhere(np.abs(data.values) > 1e100)[0]
             place = f"feature '{data.features[column]}', sample '{data.samples[row]}'"
             raise InputError(f"{data.source}: {place} is infinite or impossibly large. Correct it, or leave it empty.")

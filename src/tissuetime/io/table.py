@@ -101,7 +101,7 @@ class Table:
     def numbers(self, places: Sequence[int], dtype: type = float) -> Array:
         """One row of values for each of these columns."""
         limits.check_shape(self.name, len(self), len(places))
-        values = np.empty((len(places), len(self)), dtype)
+        values: Array = np.empty((len(places), len(self)), dtype)
         for row, place in zip(values, places, strict=True):
             column = self._column(place)
             if column.dtype.kind in "fiu":

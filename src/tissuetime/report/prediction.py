@@ -25,7 +25,7 @@ from tissuetime.report.refinement import Likelihoods, curves_section
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_DOUBTFUL = "unlike_training|wide_interval|low_amplitude|draws_disagree|unsampled_time"
+_DOUBTFUL = "unlike_training|wide_interval|low_amplitude|draws_disagree|unsampled_time|no_rhythm_seen"
 MAPPED_BY_COHORT = (
     "Each gene was given the training data's mean and SD. That assumes that this cohort spans the same times as they "
     "did; if it does not, the order holds but the times are shifted or stretched."

@@ -1,6 +1,7 @@
 """tissuetime against other programs, each on one core. A peer that is not installed gives its stated time.
 
-RSCRIPT_GLMNET and RSCRIPT_METACYCLE name an Rscript that has each package; PYTHON_COSINORPY a Python with CosinorPy.
+RSCRIPT_GLMNET and RSCRIPT_METACYCLE name an Rscript that has each package (the first has edgeR too);
+ PYTHON_COSINORPY a Python with CosinorPy.
 """
 
 import os
@@ -23,6 +24,10 @@ cat(system.time(for (a in 1:10 / 10) cv.glmnet(z, y, family="mgaussian", alpha=a
 METACYCLE = """suppressMessages(library(MetaCycle)); x <- read.csv("{0}")
 cat("", system.time(meta2d(infile="x", filestyle="csv", inDF=x, timepoints=18:65, cycMethod="JTK", minper={1},
 maxper={2}, outputFile=FALSE, outIntegration="noIntegration"))[3])"""
+VOOM = """suppressMessages(library(edgeR)); x <- as.matrix(read.csv("{0}", row.names=1)); s <- read.csv("{1}")
+d <- model.matrix(~ cos(s$time_h * pi / 12) + sin(s$time_h * pi / 12))
+cat(min(replicate(3, system.time({{y <- DGEList(x); y <- calcNormFactors(y[filterByExpr(y, d), ])
+topTable(eBayes(lmFit(voom(y, d), d)), 2:3, Inf)}})[3])))"""
 COSINORPY = """import time, pandas as pd
 from CosinorPy import cosinor
 values, times = pd.read_csv("{0}", index_col=0).to_numpy()[:300], pd.read_csv("{1}").time_h.to_numpy()
@@ -72,9 +77,21 @@ def jobs(folder):
             "MetaCycle",
             peer("RSCRIPT_METACYCLE", "Rscript", "-e", METACYCLE.format(matrix, *periods), stated),
         )
+    counts, diets = study("rna_liver_hfd_quagliarini2019")
+    yield (
+        "rhythms, 25,550 x 36 counts",
+        lambda: tt.rhythms(counts, samples=diets, time="time_h"),
+        "limma-voom",
+        peer("RSCRIPT_GLMNET", "Rscript", "-e", VOOM.format(*paths("rna_liver_hfd_quagliarini2019")), 1.5),
+    )
     cosinorpy = peer("PYTHON_COSINORPY", sys.executable, "-c", COSINORPY.format(matrix, sheet), 1.05e-3 * len(liver))
     for name, values in (("Cosinor, 7,822 x 48", liver), ("The same, 20% missing", gappy)):
-        yield name, lambda values=values: tt.rhythms(values, samples=times, time="time_h"), "CosinorPy", cosinorpy
+        yield (
+            name,
+            lambda values=values: tt.rhythms(values, samples=times, time="time_h", method="cosinor"),
+            "CosinorPy",
+            cosinorpy,
+        )
     for method in ("default", "protect"):
         for values, stated in ((small, 5.6), (large, 21)):
             name = f"order, {method}, {values.shape[1]} x {len(values):,}"

@@ -23,7 +23,17 @@ def test_enrichment_is_fishers_test_against_the_measured_genes():
 def test_correlations_use_the_samples_that_a_pair_shares():
     rng = np.random.default_rng(0)
     values = np.where(rng.random((30, 5)) < 0.2, np.nan, rng.normal(size=(30, 5)))
-    np.testing.assert_allclose(correlations(values), pd.DataFrame(values).corr())
+    pairs, present = ~np.eye(5, dtype=bool), ~np.isnan(values) * 1
+    shrinkage = np.sqrt((present.T @ present - 3) / 27)[pairs]
+    expected = np.tanh(np.arctanh(pd.DataFrame(values).corr().to_numpy()[pairs]) * shrinkage)
+    np.testing.assert_allclose(correlations(values)[pairs], expected)
+
+
+def test_a_feature_with_many_gaps_is_no_hub_for_that():
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(30, 200)) + 0.7 * rng.normal(size=(30, 1))
+    values[5:, :10] = np.nan
+    assert network(values, 6, None).nodes["connectivity"].nlargest(20).index.min() >= 10
 
 
 def test_the_centre_of_a_star_is_the_hub():

@@ -57,7 +57,7 @@ def test_without_out_each_run_gets_a_new_folder(cli):
 def test_inspect_prints_one_object_and_a_command_that_works(cli):
     BLOOD.values.to_csv("blood.csv")
     facts = json.loads(cli("inspect", "blood.csv", "--json").out)
-    assert [facts[name] for name in ("format", "scale", "samples", "features")] == ["CSV", "log", 24, 23]
+    assert [facts[name] for name in ("format", "scale", "samples", "features")] == ["CSV", "log", 24, len(BLOOD.values)]
     assert cli(*facts["next"].split()[1:], "--no-report").status == 0
     (BLOOD.values + 25).add_prefix("other_", axis=0).to_csv("high.csv")
     assert json.loads(cli("inspect", "high.csv", "--json").out)["scale"] == "unknown"
@@ -75,7 +75,7 @@ def test_models_shows_each_card(cli):
     ("arguments", "words"),
     [
         ("predict nowhere.csv --model blood", "nowhere.csv: no such file"),
-        ("predict blood.csv --model liver", "blood, endometrium, mouse"),
+        ("predict blood.csv --model liver", "blood, endometrium, human, mouse"),
         ("predict blood.csv", "--model"),
         ("predict blood.csv --model blood --level 90", "--level"),
         ("predict blood.csv --model blood --out blood.csv", "this is a file"),

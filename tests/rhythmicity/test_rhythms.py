@@ -47,14 +47,14 @@ def test_p_is_the_f_test_beside_covariates_and_subjects():
     flat, full = (
         np.linalg.lstsq(design[rows], values[0, rows])[1][0] for design in (base, np.c_[base, wave(HOURS, [0, 6]).T])
     )
-    found = run(values, sheet=sheet, adjust="pmi", subject="subject").rhythms
+    found = run(values, sheet=sheet, adjust="pmi", subject="subject", method="cosinor").rhythms
     assert found["p"][0] == pytest.approx(stats.f.sf((flat - full) / 2 / (full / 15), 2, 15))
 
 
 def test_null_p_values_are_uniform_and_peak_intervals_cover():
     values = np.where(np.random.default_rng(2).random((2000, 24)) < 0.2, np.nan, noise(2000, 24))
     assert stats.kstest(run(values).rhythms["p"], "uniform").pvalue > 0.01
-    found = run(values + wave(HOURS, 23.5, 0.5)).rhythms
+    found = run(values + wave(HOURS, 23.5, 0.5), normalise="none").rhythms
     assert np.mean((23.5 - found["peak_lower"]) % 24 <= found["peak_upper"] - found["peak_lower"]) == pytest.approx(
         0.9, abs=0.03
     )
@@ -147,8 +147,10 @@ def test_the_interaction_test_holds_with_unequal_sizes_and_variances(groups):
     hours = np.r_[HOURS[:12], np.tile(HOURS, 2)]
     labels = np.r_[[0] * 12, [1] * 24, [groups - 1] * 24]
     values = (noise(3000, 60) - 8) * np.where(labels == 0, 3, 1) + wave(hours, 4)
-    found = run(values, hours, {"group": labels}, group="group").differences
-    assert (found["p"] < 0.05).mean() == pytest.approx(0.05, abs=0.015)
+    found = run(values, hours, {"group": labels}, group="group", normalise="none").differences
+    for name in ["p"] if groups == 2 else ["p_1", "p_2"]:
+        assert 0.03 < (found[name] < 0.05).mean() < 0.065
+    assert (found["p"] < 0.05).mean() < 0.065
     assert (found["q"] < 0.05).sum() <= 1
 
 

@@ -22,16 +22,17 @@ class Network:
 
 
 def correlations(values: Array) -> Array:
-    """Pearson's, each pair on the samples that have both; zero for fewer than four."""
+    """Pearson's, each pair on the samples that have both, and shrunk where those are few."""
     present, scores = (~np.isnan(values)).astype(float), np.nan_to_num(standardised(values))
     if present.all():
         return np.asarray(scores.T @ scores / len(scores))
     count, sums = present.T @ present, scores.T @ present
     spreads = np.maximum(count * ((scores**2).T @ present) - sums**2, 0)
-    return np.asarray(
-        np.clip(ratio(count * (scores.T @ scores) - sums * sums.T, np.sqrt(spreads * spreads.T), 0.0), -1, 1)
-        * (count >= 4)
+    pairwise = np.clip(
+        ratio(count * (scores.T @ scores) - sums * sums.T, np.sqrt(spreads * spreads.T), 0.0), -0.9999, 0.9999
     )
+    # Few samples correlate strongly by chance. On Fisher's scale, each pair gets the chance spread of a complete one.
+    return np.asarray(np.tanh(np.arctanh(pairwise) * np.sqrt(np.maximum(count - 3, 0) / max(len(values) - 3, 1))))
 
 
 def network(values: Array, power: float, threshold: float | None) -> Network:

@@ -35,7 +35,7 @@ class AnnotateOptions(Computing, Reading):
     _: KW_ONLY
     which: Which = "rhythmic"
     group: Annotated[
-        str | None, Option("Take this group's rhythmic features, and build the network on its samples.")
+        str | None, Option("Take this group's list or comparison, and build the network on its samples.")
     ] = None
     sets: Annotated[
         Sequence[GeneSets],
@@ -94,7 +94,7 @@ def annotate(options: AnnotateOptions, run: Run) -> Annotation:
     """A result with `enrichment`, `hubs` and `drugs`, each None if it was not asked for."""
     preparation = Preparation.of(run, options)
     names = preparation.names
-    found = read_list(run, options.results, options.which, by_group=bool(options.group))
+    found = read_list(run, options.results, options.which, bool(options.group), options.group)
     tested = of_group(found, options.group) if options.group and options.which == "rhythmic" else found.table
     genes = names.of_features(tested["feature"].tolist(), tested["symbol"].tolist(), opaque=False)
     tested = tested.assign(genes=pd.Series(genes, tested.index, dtype=object))

@@ -1,6 +1,6 @@
 """inspect: what was understood from a file, and what to run next."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -12,6 +12,7 @@ from tissuetime.api.result import Result, with_ids
 from tissuetime.api.spelling import as_command, spelling
 from tissuetime.api.verb import verb
 from tissuetime.core.dataset import Dataset
+from tissuetime.core.errors import InputError
 from tissuetime.core.options import declarations
 from tissuetime.core.record import Run
 from tissuetime.core.scale import Scale
@@ -19,11 +20,16 @@ from tissuetime.io.cells import simplified
 from tissuetime.io.identifiers import id_kind
 from tissuetime.io.options import Reading
 from tissuetime.io.read import expand
+from tissuetime.preparation.confounding import design_findings
+from tissuetime.preparation.conversion import to_log2
+from tissuetime.preparation.design import timed_samples
 from tissuetime.preparation.for_model import expected_by
 from tissuetime.preparation.genes import among_features
 from tissuetime.preparation.pipeline import Preparation
 from tissuetime.preparation.scale import decide_scale
 from tissuetime.report.inspection import inspection_page
+
+_MOST_VALUES_CHECKED = 20_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +89,7 @@ def inspect(options: InspectOptions, run: Run) -> Inspection:
             name: {"found": counts[name], "genes": len(model.features), "fits": name in fitting}
             for name, model in models.items()
         },
+        "design": _design(data, scale, keywords.get("time")) if next_verb == "rhythms" else [],
         "notes": run.decisions[read_before:],
         "next": as_command(*call),
     }
@@ -91,6 +98,17 @@ def inspect(options: InspectOptions, run: Run) -> Inspection:
     sheet = data.sheet.drop(columns="sample", errors="ignore").reindex(range(len(data.samples)))
     tables = {"matrix": matrix, "samples": with_ids(sheet, "sample", data.samples)}
     return Inspection(run, tables, partial(inspection_page, run.facts, data, spelling.get().call(*call)))
+
+
+def _design(data: Dataset, scale: object, column: object) -> list[str]:
+    """What `rhythms` and `train` would have to allow for."""
+    if not isinstance(scale, Scale) or data.values.size > _MOST_VALUES_CHECKED:
+        return []
+    try:
+        timed, times = timed_samples(Run("inspect"), data, str(column), 24)
+    except InputError:  # the column was only a guess
+        return []
+    return design_findings(replace(timed, values=to_log2(timed.values, scale, "cohort")), times, 24, [str(column)])
 
 
 def _next_step(data: Dataset, fitting: list[str]) -> tuple[str, dict[str, object]]:

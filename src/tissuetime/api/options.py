@@ -63,7 +63,12 @@ Genes: TypeAlias = Annotated[
     ),
 ]
 Which: TypeAlias = Annotated[
-    ListName, Option("Which features; different is lost, gained and changed together.", flag="--list")
+    ListName,
+    Option(
+        "Which features. different is lost, gained and changed together; level differs in mesor; control-only is "
+        "called rhythmic in the reference and not in the other group, and case-only the reverse.",
+        flag="--list",
+    ),
 ]
 
 

@@ -17,7 +17,7 @@ from tissuetime.core.record import Run
 from tissuetime.preparation.earlier import Earlier
 from tissuetime.preparation.feature_lists import read_list
 from tissuetime.report.rhythms import overlap_page
-from tissuetime.rhythmicity import differences
+from tissuetime.rhythmicity import changes
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,5 +51,5 @@ def overlap(options: OverlapOptions, run: Run) -> Overlap:
     require(len(lists) >= 2, "overlap needs at least two lists with tested features: several runs, or one with groups.")
     members = pd.concat(lists, axis=1, join="inner")
     require(len(members), "No feature was tested in every run. Do they use the same kind of id?")
-    tables = {"overlap": differences.overlap(members), "membership": members[members.any(axis=1)].reset_index()}
+    tables = {"overlap": changes.overlap(members), "membership": members[members.any(axis=1)].reset_index()}
     return Overlap(run, tables, partial(overlap_page, tables, options.which, len(members)))

@@ -1,5 +1,6 @@
 """rhythms: which features are rhythmic, and how groups differ."""
 
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -27,16 +28,20 @@ from tissuetime.core.dataset import Dataset
 from tissuetime.core.errors import require
 from tissuetime.core.options import POSITIVE, Option, Range
 from tissuetime.core.record import Run
+from tissuetime.core.series import Series
 from tissuetime.io.options import Reading
 from tissuetime.preparation import design
+from tissuetime.preparation.columns import column_units
 from tissuetime.preparation.earlier import Earlier
 from tissuetime.preparation.genes import find_features
 from tissuetime.preparation.inferred_times import inferred_times, known_times
+from tissuetime.preparation.loading import loading_rhythm, normalised
 from tissuetime.preparation.pipeline import Preparation
+from tissuetime.preparation.series import checked, too_few_reads
 from tissuetime.report.rhythms import rhythms_page
 from tissuetime.rhythmicity.analysis import analyse
 from tissuetime.rhythmicity.methods import METHODS
-from tissuetime.rhythmicity.rhythms import RULES, Criteria, Series
+from tissuetime.rhythmicity.rhythms import RULES, Criteria
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,10 +66,21 @@ class RhythmsOptions(Computing, Reading):
     match: Match = ()
     max_missing: MaxMissing = 1.0
     period: Annotated[float | None, Option("The period to test, in hours: 24, or the ordering's.", POSITIVE)] = None
-    method: Annotated[str, Option("The test of rhythm.", methods=METHODS)] = "cosinor"
-    period_range: Annotated[tuple[float, float] | None, Option("The shortest and longest period to try.", POSITIVE)] = (
-        None
-    )
+    method: Annotated[str, Option("The test of rhythm.", methods=METHODS)] = "default"
+    period_range: Annotated[
+        tuple[float, float] | None,
+        Option("Find each feature's own period, between this shortest and longest.", POSITIVE),
+    ] = None
+    harmonics: Annotated[int, Option("Fit this many harmonics, for lopsided waves.", Range(1, 5))] = 1
+    normalise: Annotated[
+        Literal["auto", "none"],
+        Option(
+            "With auto, each sample's loading is taken out of a wide table. Counts are always normalised for depth."
+        ),
+    ] = "auto"
+    ignore: Annotated[
+        Sequence[str], column("Columns that follow time but had no effect, and are not to be allowed for.")
+    ] = ()
     rule: Annotated[
         Literal["fdr", "protect", "protect-12h"],
         Option("What counts as rhythmic: q alone, or the PROTECT paper's thresholds for 24 or 12 h."),
@@ -100,7 +116,7 @@ class RhythmsOptions(Computing, Reading):
     @property
     def criteria(self) -> Criteria:
         rule = replace(RULES[self.rule], q=self.fdr or RULES[self.rule].q)
-        return Criteria(rule, self.fdr or 0.05, self.level, self.period_range)
+        return Criteria(rule, self.fdr or 0.05, self.level, self.period_range, self.harmonics)
 
 
 class Rhythms(Result):
@@ -125,34 +141,54 @@ def rhythms(options: RhythmsOptions, run: Run) -> Rhythms:
         timed = known_times(run, data, options.time, options.stated_period or 24)
     else:
         timed = inferred_times(run, data, options.ordering, options.stated_period, options.naive, options.independent)
-    data = timed.data
+    method, criteria = METHODS[options.method], options.criteria
+    data, loading = normalised(run, timed.data, options.normalise == "auto")
     shown = find_features(data, options.show, preparation.names, "--show")
     labels, left_out = design.grouping(run, data, options.group, options.match)
     used = ~np.any([np.zeros(len(labels), bool), *left_out.values()], axis=0)
-    lacking = design.too_often_missing(run, data.values[used], labels[used], options.max_missing)
+    untestable = timed.untestable.astype(object)
+    if method.shares:
+        untestable[too_few_reads(data)] = "too few reads"
+    untestable[design.too_often_missing(run, data.values[used], labels[used], options.max_missing)] = (
+        "missing too often"
+    )
     series = Series(
         data.values,
         timed.times,
         timed.version,
         timed.period,
         covariates=np.c_[timed.covariates, design.covariates(run, data, options.adjust)],
-        subjects=design.repeated_subjects(data, options.subject),
-        untestable=np.where(lacking, "missing too often", timed.untestable),
+        subjects=column_units(data, options.subject) if options.subject else None,
+        untestable=untestable,
+        inferred=options.ordering is not None,
+        depths=None if data.depths is None else np.nan_to_num(data.depths, nan=1.0),
     )
-    series, labels = (series if used.all() else series.rows(used)), labels[used]
+    if not used.all():
+        data, series, labels = data.take_samples(used), series.rows(used), labels[used]
+    samples = pd.DataFrame({"sample": data.samples, "time": series.times[:, 0], "group": labels})
+    found = checked(run, data, series, labels, options.columns, bool(options.subject), method.shares)
 
-    method, criteria = METHODS[options.method], options.criteria
-    run.decide(*method.check(series, criteria))
+    run.decide(*method.check(found.series, criteria))
     groups = design.reference_first(labels, options.reference) if options.group else []
-    analysis = analyse(series, labels, groups, method, criteria)
+    analysis = analyse(found.series, found.labels, groups, method, criteria)
 
     tables = {name: _named(table, data, options.naive) for name, table in analysis.by_feature.items()} | analysis.others
-    tables["tested_samples"] = pd.DataFrame({"sample": data.samples[used], "time": series.times[:, 0], "group": labels})
+    tables["tested_samples"] = samples.assign(
+        unit=found.rows + 1,
+        loading=np.nan if loading is None else loading[used],
+        weight=analysis.sample_weights[found.rows],
+    )
     run.facts |= analysis.facts | {
         "period": timed.period,
+        "period_range": criteria.period_range,
+        "harmonics": options.harmonics,
         "rule": str(criteria.rule),
         "rhythmic": int(tables["rhythms"]["rhythmic"].sum()),
-        "warnings": analysis.warnings,
+        "adjusted_for": [*options.adjust, *found.adjusted],
+        "subjects_repeat": found.series.subjects is not None,
+        "steps": analysis.steps,
+        "loading": [] if loading is None else loading_rhythm(loading[used], series.times[:, 0], timed.period),
+        "warnings": found.warnings + analysis.warnings,
     }
     return Rhythms(run, tables, partial(rhythms_page, tables, run.facts, series.values, shown, method, timed.caveat))
 

@@ -8,14 +8,15 @@ from scipy import special
 
 from tissuetime.clocks.settings import SETTINGS
 from tissuetime.core import circle
-from tissuetime.core.arrays import Array, codes, group_means, groups_of, observed_mean, standardised, varies
+from tissuetime.core.arrays import Array, codes, group_means, observed_mean, standardised, varies
 from tissuetime.core.curves import harmonic_design, least_squares
 from tissuetime.core.errors import require
+from tissuetime.core.replicates import linked, replicates
 from tissuetime.core.training import Training
 
 FEWEST_SAMPLES, FEWEST_TIMES = 8, 3
 HoldOut: TypeAlias = Literal["auto", "subjects", "studies", "tissues"]
-_MOST_FEATURES, _FEWEST_FOR_REPLICATES = 1000, 10
+_MOST_FEATURES = 1000
 
 
 @dataclass(frozen=True)
@@ -62,13 +63,13 @@ def independent_units(training: Training) -> Units:
     )
     residuals, terms = _residuals(few)
     if _occasions_differ(residuals, occasions, terms):
-        joined = _joined(units.codes, occasions)
+        joined = linked(units.codes, occasions)
         shared = "Samples of one time share more than a rhythm explains, as a batch or repeated measurements would"
         if joined.max() + 1 >= SETTINGS.fewest_held_out_times:
             return Units(joined, "times", (*units.notes, f"{shared}, so they are held out together."))
         note = f"{shared}. Subjects span those times, so validation cannot rule out that it is a batch."
         units = Units(units.codes, units.name, (*units.notes, note))
-    joined = _joined(units.codes, _replicates(residuals, occasions))
+    joined = linked(units.codes, replicates(residuals, occasions))
     if SETTINGS.fewest_held_out_times <= joined.max() + 1 <= units.codes.max():
         note = "Some samples look like repeated measurements of one another, so those are held out together."
         return Units(joined, units.name, (*units.notes, note))
@@ -87,7 +88,7 @@ def _with_batches(training: Training, units: Units) -> Units:
     in_studies = np.sum((points - group_means(points, training.studies)[training.studies]) ** 2) / (len(points) - 1)
     if in_batches > SETTINGS.time_left_by_batches * in_studies:
         return units
-    joined = _joined(units.codes, batches)
+    joined = linked(units.codes, batches)
     require(
         joined.max() + 1 >= SETTINGS.fewest_held_out_times,
         "The sheet's batches largely follow the times, and cannot be held out whole, so a clock could learn batch in "
@@ -117,24 +118,3 @@ def _occasions_differ(residuals: Array, occasions: Array, terms: int) -> bool:
     above = between > special.fdtri(between_dof, within_dof, 0.5) * within
     # Features are correlated, so many count as a few hundred. The limit is three SDs.
     return bool(above.mean() > 0.5 + 1.5 / np.sqrt(min(len(above), 200)))
-
-
-def _replicates(residuals: Array, occasions: Array) -> Array:
-    """For each sample, the first of its occasion whose residuals are much the same as its own."""
-    first = np.arange(len(occasions))
-    if residuals.shape[1] >= _FEWEST_FOR_REPLICATES:
-        for rows in groups_of(occasions):
-            directions = residuals[rows] / (np.linalg.norm(residuals[rows], axis=1, keepdims=True) + 1e-12)
-            alike = (directions @ directions.T > SETTINGS.replicate_correlation) | np.eye(len(rows), dtype=bool)
-            first[rows] = rows[alike.argmax(axis=1)]
-    return first
-
-
-def _joined(first: Array, second: Array) -> Array:
-    """The finest grouping in which samples that share either code stay together."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    start = first.max() + 1
-    links = coo_array((np.ones(len(first)), (first, start + second)), shape=(start + second.max() + 1,) * 2)
-    return codes(connected_components(links, directed=False)[1][first])

@@ -53,7 +53,6 @@ class ClockSettings:
     most_platforms: int = 8  # up to this many groups are remembered one by one, as platforms that may come again
 
     # Validation
-    replicate_correlation: float = 0.7  # of two samples' residuals, above which they are one sample measured twice
     time_left_by_batches: float = 0.5  # of the times' variance; batches that leave less tell a sample's time
     fewest_held_out_times: int = 4  # with fewer, what is left when one is held out cannot be fitted
 

@@ -30,3 +30,9 @@ FDR = (
 WGCNA = (
     "Langfelder P, Horvath S. WGCNA: an R package for weighted correlation network analysis. BMC Bioinformatics 2008."
 )
+
+
+MODERATION = (
+    "Smyth GK. Linear models and empirical Bayes methods for assessing differential expression in microarray "
+    "experiments. Statistical Applications in Genetics and Molecular Biology 2004."
+)

@@ -53,14 +53,17 @@ class LeastSquares:
         return np.asarray(self.count - self.rank)
 
 
-def least_squares(design: Array, values: Array, blocks: Array | None = None) -> LeastSquares:
+def least_squares(
+    design: Array, values: Array, blocks: Array | None = None, weights: Array | None = None
+) -> LeastSquares:
     """Regress every feature on `design`, each on the samples in which it was measured.
 
     Each code in `blocks` gets a level of its own. Those are swept out, not solved for, so they may be many.
+    `weights` has the values' shape, or one column for all features.
     """
     terms = design.shape[1]
     parts = [
-        _fit(design, values[:, part], blocks)
+        _fit(design, values[:, part], blocks, weights if weights is None or weights.shape[1] == 1 else weights[:, part])
         for part in chunks(max(values.shape[1], 1), 1_000_000 // (len(values) + terms**2))
     ]
     if len(parts) == 1:
@@ -69,13 +72,16 @@ def least_squares(design: Array, values: Array, blocks: Array | None = None) -> 
     return LeastSquares(np.hstack(coefficients), *map(np.concatenate, rest))
 
 
-def _fit(design: Array, values: Array, blocks: Array | None) -> tuple[Array, Array, Array, Array, Array]:
+def _fit(
+    design: Array, values: Array, blocks: Array | None, given: Array | None
+) -> tuple[Array, Array, Array, Array, Array]:
     present, terms = ~np.isnan(values), design.shape[1]
-    complete = bool(present.all())
-    filled = values if complete else np.where(present, values, 0.0)
-    weights = np.ones((len(values), 1)) if complete else present.astype(float)
-    if complete:
-        grams = (design.T @ design)[None]
+    filled, weights = values, np.ones((len(values), 1)) if given is None else given
+    if not present.all():
+        filled, weights = np.where(present, values, 0.0), weights * present
+    shared = weights.shape[1] == 1
+    if shared:
+        grams = (design.T @ (design * weights))[None]
     else:
         grams = np.stack([weights.T @ (design * column[:, None]) for column in design.T], axis=1)
     sizes, levels = np.trace(grams, axis1=1, axis2=2), 0
@@ -84,11 +90,12 @@ def _fit(design: Array, values: Array, blocks: Array | None) -> tuple[Array, Arr
         shares, levels = ratio(1, counts, 0.0), (counts > 0).sum(axis=0)
         sums = np.stack([group_sums(weights * column[:, None], blocks) for column in design.T], axis=2)
         grams = grams - (sums * shares[..., None]).transpose(1, 2, 0) @ sums.transpose(1, 0, 2)
-        filled = (filled - (group_sums(filled, blocks) * shares)[blocks]) * weights
+        filled = filled - (group_sums(filled * weights, blocks) * shares)[blocks]
     inverses, ranks = _inverses(grams, sizes)
-    moments = design.T @ filled
-    coefficients = inverses[0] @ moments if complete else np.einsum("fij,jf->if", inverses, moments)
-    squares = np.maximum(np.einsum("ij,ij->j", filled, filled, dtype=float) - (coefficients * moments).sum(axis=0), 0)
+    weighted = filled if given is None and (blocks is None or present.all()) else filled * weights
+    moments = design.T @ weighted
+    coefficients = inverses[0] @ moments if shared else np.einsum("fij,jf->if", inverses, moments)
+    squares = np.maximum(np.einsum("ij,ij->j", weighted, filled, dtype=float) - (coefficients * moments).sum(axis=0), 0)
     features = values.shape[1]
     return (
         coefficients,

@@ -25,6 +25,7 @@ class Dataset:
     symbols: pd.Index | None = None  # gene symbols that the file gives beside its own ids
     sheet: pd.DataFrame = field(default_factory=pd.DataFrame)  # by position; no columns if there is none
     lengths: Array | None = None  # of genes, in bases
+    depths: Array | None = None  # of samples whose counts were normalised together, relative to the usual depth
     opaque_ids: bool = False  # ids that must not be taken for Entrez ids
     features_in_file: int | None = None  # before any merging or filtering
     glimpse: Array | None = None  # where a reader skipped features: some samples' values across the whole table
@@ -38,7 +39,8 @@ class Dataset:
 
     def take_samples(self, keep: Array) -> "Dataset":
         sheet = self.sheet.iloc[keep].reset_index(drop=True) if len(self.sheet.columns) else self.sheet
-        return replace(self, values=self.values[keep], samples=self.samples[keep], sheet=sheet)
+        depths = None if self.depths is None else self.depths[keep]
+        return replace(self, values=self.values[keep], samples=self.samples[keep], sheet=sheet, depths=depths)
 
     def take_features(self, keep: Array) -> "Dataset":
         return replace(

@@ -1,4 +1,4 @@
-"""Every interval is made here: from a standard error, from a posterior on the circle, or for the peak of a cosine."""
+"""Intervals for samples' times: from a standard error, or from a posterior on the circle."""
 
 from collections.abc import Mapping
 
@@ -35,15 +35,6 @@ def guess_half_width(period: float, level: float) -> float:
 def is_wide(half_width: Array, period: float) -> Array:
     """Whether an interval spans more than half of the cycle."""
     return np.asarray(half_width > period / 4)
-
-
-def peak_half_width(standard_error: Array, dof: Array, period: float, level: float) -> Array:
-    """Fieller's interval for the peak of a fitted cosine; the whole cycle where the rhythm may be absent."""
-    distinct_dof, where = np.unique(np.maximum(dof, 1), return_inverse=True)
-    quantile = special.stdtrit(distinct_dof, (1 + level) / 2)[where]
-    sine = quantile * circle.to_angle(standard_error, period)
-    angle = np.where(sine >= 1, np.pi, np.arcsin(np.minimum(sine, 1)))
-    return np.asarray(angle * period / (2 * np.pi))
 
 
 class Arcs:

@@ -100,9 +100,14 @@ def column_quantity(data: Dataset, name: str) -> Array | None:
     return None if len(distinct) <= min(_MOST_NUMBERED_LABELS, len(numbers) / 3) else numbers
 
 
-def _is_named_like_labels(name: str) -> bool:
-    """By the word that the name is about: `tmt_plex` and `batch_no` are labels, `age_at_study` and `study_day` not."""
+def name_words(name: str) -> list[str]:
+    """The words of a column's name, up to the one that it is about."""
     phrase = " ".join(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
     phrase = re.split(r" (?:at|in|of|on|per|since|from|to|after|before) ", phrase)[0]
-    words = re.sub(r" (?:no|nr|num|number|code|index)$", "", phrase).split()
+    return re.sub(r" (?:no|nr|num|number|code|index)$", "", phrase).split()
+
+
+def _is_named_like_labels(name: str) -> bool:
+    """`tmt_plex` and `batch_no` are labels, `age_at_study` and `study_day` not."""
+    words = name_words(name)
     return bool(words) and words[-1] in _LABEL_WORDS

@@ -26,7 +26,11 @@ _FEWEST_FOR_SIZE_FACTORS = 10  # genes that are seen in every sample
 def to_log2(values: Array, scale: Scale, use: Use) -> Array:
     """Shape (samples, features). Log2 values with nothing to mend are returned as they are, not copied."""
     if scale.name == "counts":
-        return _log_counts_per_million(values, scale.pseudocount) if use == "alone" else _log_normalised_counts(values)
+        return (
+            _log_counts_per_million(values, scale.pseudocount)
+            if use == "alone"
+            else log_normalised_counts(values, size_factors(values))
+        )
     if scale.name == "linear":
         if use == "test" and scale.zeros == "troughs":
             least = np.min(values, axis=0, where=values > 0, initial=np.inf)
@@ -65,9 +69,9 @@ def size_factors(counts: Array) -> Array:
     return np.asarray(np.exp(log_depth - observed_mean(log_depth)))
 
 
-def _log_normalised_counts(counts: Array) -> Array:
+def log_normalised_counts(counts: Array, depths: Array) -> Array:
     """The 1 is added after normalising, so that a zero is the same value at any depth."""
-    return np.asarray(np.log2(np.where(counts >= 0, counts, np.nan) / size_factors(counts)[:, None] + 1))
+    return np.asarray(np.log2(np.where(counts >= 0, counts, np.nan) / depths[:, None] + 1))
 
 
 def _log_counts_per_million(counts: Array, pseudocount: float) -> Array:

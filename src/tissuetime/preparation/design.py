@@ -11,13 +11,13 @@ from tissuetime.core.dataset import Dataset
 from tissuetime.core.errors import listing, require
 from tissuetime.core.matching import matched
 from tissuetime.core.record import Run
-from tissuetime.preparation.columns import column_labels, column_quantity, column_times, column_units, time_column
+from tissuetime.preparation.columns import column_labels, column_quantity, column_times, time_column
+from tissuetime.preparation.confounding import is_batch_name
 
 MOST_GROUPS = 24
 _CONTROL = re.compile(
     r"(?i)(?<![a-z])(?<!non.)(controls?|ctrl|healthy|normal|wild.?type|vehicle|baseline|chow|young|nc|wt)(?![a-z])"
 )
-_BATCH = re.compile(r"(?i)(?<![a-z])(batch|plate|plex|lane|flow.?cell|chip)([ _.-]?(id|no|nr|num|number))?$")
 
 
 def timed_samples(run: Run, data: Dataset, name: str | None, period: float) -> tuple[Dataset, Array]:
@@ -33,7 +33,7 @@ def timed_samples(run: Run, data: Dataset, name: str | None, period: float) -> t
 def unnamed_batches(data: Dataset) -> Array | None:
     """Codes from the first of the sheet's columns that is named like a processing batch and holds several."""
     for name in data.sheet:
-        if _BATCH.search(str(name)) and (batches := codes(data.sheet[name].to_numpy(str))).max() > 0:
+        if is_batch_name(str(name)) and (batches := codes(data.sheet[name].to_numpy(str))).max() > 0:
             return batches
     return None
 
@@ -101,14 +101,3 @@ def barely_measured(data: Dataset) -> Array:
     """The samples that have under a tenth of the usual number of values, as a failed run has."""
     measured = (~np.isnan(data.values)).sum(axis=1)
     return np.asarray(measured < max(0.1 * np.median(measured), 2))
-
-
-def repeated_subjects(data: Dataset, column: str | None) -> Array | None:
-    if column is None:
-        return None
-    subjects = column_units(data, column)
-    require(
-        np.bincount(subjects).max() > 1,
-        f"--subject is for repeated measures, but no '{column}' has more than one sample.",
-    )
-    return subjects

@@ -1,6 +1,6 @@
 """A list of features, and its background, from the results of rhythms."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -12,7 +12,9 @@ from tissuetime.core.errors import listing, require
 from tissuetime.core.record import Run
 from tissuetime.preparation.earlier import Earlier, ids_in, open_earlier, whole_run
 
-ListName: TypeAlias = Literal["rhythmic", "lost", "gained", "changed", "different", "same"]
+ListName: TypeAlias = Literal[
+    "rhythmic", "lost", "gained", "changed", "different", "same", "undecided", "level", "control-only", "case-only"
+]
 
 
 @dataclass(frozen=True)
@@ -23,16 +25,27 @@ class FeatureList:
     results: Earlier
 
 
-def read_list(run: Run, results: Earlier, which: ListName, by_group: bool = False) -> FeatureList:
+def read_list(
+    run: Run, results: Earlier, which: ListName, by_group: bool = False, group: str | None = None
+) -> FeatureList:
+    """With three or more groups, `group` picks its comparison with the reference."""
+    if which in ("control-only", "case-only"):
+        return _only_in_one(run, results, which == "control-only", group)
     names = ("differences",) if which != "rhythmic" else ("rhythms_by_group", "rhythms") if by_group else ("rhythms",)
     table, summary = open_earlier(run, results, *names)
+    ending = f"_{group}" if group and which != "rhythmic" and table.find(f"change_{group}") is not None else ""
     if which == "rhythmic":
         listed = table.text(table.need("rhythmic")).str.lower().isin(["true", "1", "yes"])
+    elif which == "level":
+        require(ending or len(summary.get("groups", ())) <= 2, "With three or more groups, --list level needs --group.")
+        listed = table.numbers([table.need(f"mesor_difference_q{ending}")])[0] < (
+            summary.get("options", {}).get("fdr") or 0.05
+        )
     else:
-        listed = table.text(table.need("change")).isin(
+        listed = table.text(table.need(f"change{ending}")).isin(
             ["lost", "gained", "changed"] if which == "different" else [which]
         )
-    p = np.zeros(len(table)) if (place := table.find("p")) is None else table.numbers([place])[0]
+    p = np.zeros(len(table)) if (place := table.find(f"p{ending}")) is None else table.numbers([place])[0]
     frame = pd.DataFrame(
         {
             "feature": ids_in(table, "feature"),
@@ -47,6 +60,23 @@ def read_list(run: Run, results: Earlier, which: ListName, by_group: bool = Fals
             f"{table.name} holds naive counts, which are not evidence of rhythm; so neither is what follows from them."
         )
     return FeatureList(frame.dropna(subset="p"), table.name, summary, whole_run(results))
+
+
+def _only_in_one(run: Run, results: Earlier, in_reference: bool, group: str | None) -> FeatureList:
+    """The PROTECT paper's lists: called rhythmic on one side of a comparison and not on the other."""
+    found = read_list(run, results, "rhythmic", by_group=True)
+    names = list(dict.fromkeys(found.table["group"]))
+    require(len(names) > 1, f"{found.source}: this list needs the results of rhythms with --group.")
+    require(
+        len(names) == 2 or (group and group.casefold() != names[0].casefold()),
+        f"Name the group to set against {names[0]} with --group.",
+    )
+    sides = [of_group(found, name) for name in (names[0], names[1] if len(names) == 2 else str(group))]
+    inside, outside = sides if in_reference else sides[::-1]
+    table = inside[inside["feature"].isin(outside["feature"])]
+    run.decide("This list compares two lists of calls, so it also holds features that only just missed one cut.")
+    listed = table["listed"] & ~table["feature"].isin(outside["feature"][outside["listed"]])
+    return replace(found, table=table.assign(listed=listed, group=""))
 
 
 def of_group(found: FeatureList, group: str) -> pd.DataFrame:

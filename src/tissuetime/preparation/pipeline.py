@@ -15,7 +15,7 @@ from tissuetime.io.options import Reading, TableSource
 from tissuetime.io.probe_maps import ProbeMap, read_probe_map
 from tissuetime.io.read import Source, as_one, expand, read_one
 from tissuetime.io.request import Request
-from tissuetime.preparation.conversion import Use, to_log2, zeros_note
+from tissuetime.preparation.conversion import Use, log_normalised_counts, size_factors, to_log2, zeros_note
 from tissuetime.preparation.genes import GeneNames, gene_names
 from tissuetime.preparation.probes import probes_to_genes, to_delta_ct
 from tissuetime.preparation.scale import decide_scale, samples_on_another_scale, settled
@@ -94,6 +94,9 @@ class Preparation:
         scale = settled(data, decide_scale(data), needs_sign)
         data = self.with_genes(data, scale)
         data = data.noting(f"Scale: {scale}.", *zeros_note(data.values, scale, use))
+        if scale.name == "counts" and use != "alone":
+            depths = size_factors(data.values)
+            return replace(data, values=log_normalised_counts(data.values, depths), scale=scale, depths=depths)
         return replace(data, values=to_log2(data.values, scale, use), scale=scale)
 
     def finished(self, run: Run, data: Dataset) -> Dataset:

@@ -113,20 +113,29 @@ def panels_size(count: int) -> tuple[float, float]:
 
 
 def feature_curves(
-    figure: Figure, values: pd.DataFrame, times: Array, period: float, groups: Array | None = None
+    figure: Figure,
+    values: pd.DataFrame,
+    times: Array,
+    period: float,
+    groups: Array | None = None,
+    harmonics: int = 1,
+    own_periods: Array | None = None,
 ) -> None:
-    """Each column of `values` against time, with a cosine for each group."""
+    """Each column of `values` against time, folded on its period, with a curve for each group."""
     labels = np.full(len(times), "") if groups is None else groups
-    grid, names = np.linspace(0, period, 60), np.unique(labels)
-    for axes, (name, column) in zip(panels(figure, values.shape[1]), values.items(), strict=True):
-        dots_by_label(axes, circle.wrap(times, period), column.to_numpy(), labels)
-        for place, label in enumerate(names):
-            fit = least_squares(
-                harmonic_design(times[labels == label], period), column.to_numpy()[labels == label, None]
-            )
-            if fit.rank[0] == 3:
-                axes.plot(grid, harmonic_design(grid, period) @ fit.coefficients, color=COLOURS[place % len(COLOURS)])
-        axes.set(title=short(name), xticks=np.linspace(0, period, 5))
+    periods = np.full(values.shape[1], period) if own_periods is None else np.nan_to_num(own_periods, nan=period)
+    for axes, (name, column), cycle in zip(
+        panels(figure, len(periods), own_periods is None), values.items(), periods, strict=True
+    ):
+        dots_by_label(axes, circle.wrap(times, cycle), column.to_numpy(), labels)
+        grid = np.linspace(0, cycle, 60)
+        for place, label in enumerate(np.unique(labels)):
+            design = harmonic_design(times[labels == label], cycle, harmonics)
+            fit = least_squares(design, column.to_numpy()[labels == label, None])
+            if fit.rank[0] == design.shape[1]:
+                curve = harmonic_design(grid, cycle, harmonics) @ fit.coefficients
+                axes.plot(grid, curve, color=COLOURS[place % len(COLOURS)])
+        axes.set(title=short(name), xticks=[float(f"{tick:.3g}") for tick in np.linspace(0, cycle, 5)])
     figure.supylabel("log2 value", size=10)
     figure.axes[-1].set_xlabel("Time (h)")
     if groups is not None:

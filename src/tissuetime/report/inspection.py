@@ -18,6 +18,7 @@ def inspection_page(facts: dict[str, Any], data: Dataset, next_step: str) -> Pag
         f"Samples: {listing(data.samples[:4])}. Features are {facts['ids']}: {listing(data.features[:4])}.",
         f"Sheet columns: {listing(data.sheet, 20) or 'none'}.",
         f"Bundled models: {'; '.join(fits)}.",
+        *facts["design"],
         f"Next: {next_step}",
     ]
     if next_step.startswith(("tissuetime inspect", "tt.inspect")):

@@ -11,7 +11,6 @@ import pandas as pd
 
 from tissuetime.core import circle, citations
 from tissuetime.core.arrays import Array
-from tissuetime.core.method import Method
 from tissuetime.report.drawing import (
     COLOURS,
     GREY,
@@ -23,6 +22,7 @@ from tissuetime.report.drawing import (
     short,
 )
 from tissuetime.report.page import Page, Plot, Section, counted
+from tissuetime.rhythmicity.methods import RhythmMethod
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -44,6 +44,12 @@ def _roses(figure: Figure, peaks: dict[str, Array], period: float) -> None:
         )
         axes.set(title=f"{short(name, 16)} ({len(times):,})", yticks=[counts.max()] if counts.any() else [])
         axes.tick_params(labelsize=8, pad=0)
+
+
+def _periods(figure: Figure, periods: pd.Series) -> None:
+    axes = figure.subplots()
+    axes.hist(periods, 30)
+    axes.set(xlabel="Period (h)", ylabel="Features")
 
 
 def overlap_diagram(figure: Figure, table: pd.DataFrame) -> None:
@@ -71,12 +77,23 @@ class _Measurements:
     times: Array
     period: float
     groups: Array | None
+    harmonics: int
+    periods: Array | None  # each feature's own, where those were searched for
 
     def curves(self, name: str, caption: str, places: list[int]) -> list[Plot]:
         if not places:
             return []
         frame = pd.DataFrame(self.values[:, places], columns=self.names.iloc[places])
-        draw = partial(feature_curves, values=frame, times=self.times, period=self.period, groups=self.groups)
+        periods = None if self.periods is None else self.periods[places]
+        draw = partial(
+            feature_curves,
+            values=frame,
+            times=self.times,
+            period=self.period,
+            groups=self.groups,
+            harmonics=self.harmonics,
+            own_periods=periods,
+        )
         return [Plot(name, caption, draw, panels_size(len(places)))]
 
     def heat_map(self, places: pd.Index) -> Plot:
@@ -87,7 +104,13 @@ class _Measurements:
 
 
 def _rhythm_findings(table: pd.DataFrame, facts: dict[str, Any]) -> list[str]:
-    findings = list(facts["warnings"])
+    findings = [*facts["warnings"], *facts["loading"]]
+    if facts["period_range"] and facts["rhythmic"]:
+        called = table[table["rhythmic"]]
+        findings.append(
+            f"Their median period is {called['period'].median():.3g} h. For {(called['reason'] != '').sum():,} it is "
+            "at the edge of the range, so the true one may lie beyond, or be a trend."
+        )
     if table["p"].notna().any():
         findings.append(f"A feature is called rhythmic at {facts['rule']}. Amplitudes are in {facts['units']}.")
     if untested := table["reason"][table["p"].isna()].value_counts().to_dict():
@@ -102,15 +125,19 @@ def _rhythm_findings(table: pd.DataFrame, facts: dict[str, Any]) -> list[str]:
 
 def _difference_answer(facts: dict[str, Any]) -> tuple[str, list[str]]:
     """The headline and the findings."""
-    changes, reference = facts["changes"], facts["groups"][0]
+    changes, reference, within = facts["changes"], facts["groups"][0], facts["same_within"]
     differing = changes["lost"] + changes["gained"] + changes["changed"]
     headline = (
         f"{differing:,} of {counted(sum(changes.values()), 'tested feature')} differ in rhythm between the groups"
     )
     findings = [
-        f"Against {reference}: {changes['lost']:,} lost, {changes['gained']:,} gained, {changes['changed']:,} changed, "
-        f"{changes['same']:,} the same, {changes['arrhythmic']:,} arrhythmic."
+        f"{name} against {reference}: " + ", ".join(f"{count:,} {change}" for change, count in counts.items()) + "."
+        for name, counts in facts["comparisons"].items()
     ]
+    findings.append(
+        f"The same means shown to peak within {within['hours']:.3g} h and to differ in amplitude by under "
+        f"{within['share_of_amplitude']:.0%}. Undecided features are rhythmic, and shown neither alike nor different."
+    )
     for name, (count, shift) in facts["peak_shifts"].items():
         findings.append(
             f"The {count:,} features rhythmic in both {reference} and {name} peak a median of {abs(shift):.1f} h "
@@ -121,15 +148,15 @@ def _difference_answer(facts: dict[str, Any]) -> tuple[str, list[str]]:
 
 def _differences_section(tables: dict[str, pd.DataFrame], reference: str, measured: _Measurements) -> Section:
     ranked, plots = tables["differences"].sort_values("p"), []
-    if len(tables["overlap"]):
-        caption = (
-            "Features called rhythmic in each combination of groups. Lists overstate differences, since a feature can "
-            "just miss one cut: trust the interaction test."
-        )
-        plots.append(Plot("overlap", caption, partial(overlap_diagram, table=tables["overlap"])))
     for change in ("lost", "gained", "changed"):
         clearest = ranked.index[ranked["change"] == change][:4].tolist()
         plots += measured.curves(change, f"The clearest {change} rhythms.", clearest)
+    if len(tables["overlap"]):
+        caption = (
+            "Features called rhythmic in each combination of groups. Lists overstate differences, since a feature can "
+            "just miss one cut: trust the test of differences."
+        )
+        plots.append(Plot("overlap", caption, partial(overlap_diagram, table=tables["overlap"])))
     return Section("Differences between groups", f"Differences are each group less {reference}.", plots, ranked)
 
 
@@ -140,40 +167,70 @@ def _rhythms_section(tables: dict[str, pd.DataFrame], measured: _Measurements, s
     if (each := tables.get("rhythms_by_group")) is not None:
         peaks = {name: part["peak_time"][part["rhythmic"]].to_numpy() for name, part in each.groupby("group")}
         height = 2.7 * -(-len(peaks) // 2)
-    if any(map(len, peaks.values())):
+    if any(map(len, peaks.values())) and measured.periods is None:
         caption = "When rhythmic features peak (h). The ring marks the tallest bar's count."
         plots.append(Plot("peak_times", caption, partial(_roses, peaks=peaks, period=measured.period), (4.6, height)))
-    if len(called):
+    if len(called) and measured.periods is None:
         plots.append(measured.heat_map(called.head(300).sort_values("peak_time").index))
+    if len(called) and measured.periods is not None:
+        plots.append(Plot("periods", "The rhythmic features' periods.", partial(_periods, periods=called["period"])))
     plots += measured.curves("top_features", "The most significant features.", called.index[:6].tolist())
     plots += measured.curves("named_features", "The features named with --show.", shown)
     return Section("Rhythms", "The full table is in rhythms.csv.", plots, table.sort_values("p"))
 
 
-def _methods(facts: dict[str, Any], method: Method) -> str:
-    text = (
-        f"{method.description} P-values were adjusted by the Benjamini-Hochberg method, and features were called "
-        f"rhythmic at {facts['rule']}."
-    )
-    if "ordering_verdict" in facts and not facts["naive"]:
-        text += " Times were inferred, and each feature was tested against times inferred without it."
-    if "groups" in facts:
-        text += " Groups were compared by a Welch-James test of the group-by-time interaction."
-    return text
+def _methods(facts: dict[str, Any], method: RhythmMethod, samples: pd.DataFrame) -> str:
+    inferred = "ordering_verdict" in facts and not facts["naive"]
+    random_rhythms = "The scatter of the subjects' own rhythms was allowed for by a cluster-robust covariance."
+    sentences = {
+        "Each sample's loading or depth was removed by a median over the features.": samples["loading"].notna().any(),
+        "Repeated measurements of a sample were averaged.": samples["unit"].duplicated().any(),
+        method.description: True,
+        f"The curves had {facts['harmonics']} harmonics.": facts["harmonics"] > 1,
+        "Each feature's period was searched for, and its p-value allows for the search.": facts["period_range"],
+        f"The covariates were {', '.join(facts['adjusted_for'])}.": facts["adjusted_for"],
+        "Subjects had their own levels.": facts["subjects_repeat"],
+        random_rhythms: facts["subjects_repeat"] and (method.shares or "groups" in facts),
+        "Times were inferred, and each feature was tested against times inferred without it.": inferred,
+        " ".join(facts["steps"]): True,
+        f"Features were called rhythmic at {facts['rule']}.": True,
+        "Each group was compared with the reference by a Wald test of the group-by-time interaction, each keeping its "
+        "own variance. Those p-values were adjusted by a weighted Benjamini-Hochberg method, with up to 80% of the "
+        "weight on features that are rhythmic in the groups together.": "groups" in facts,
+    }
+    return " ".join(sentence for sentence, applies in sentences.items() if applies)
 
 
 def rhythms_page(
-    tables: dict[str, pd.DataFrame], facts: dict[str, Any], values: Array, shown: list[int], method: Method, caveat: str
+    tables: dict[str, pd.DataFrame],
+    facts: dict[str, Any],
+    values: Array,
+    shown: list[int],
+    method: RhythmMethod,
+    caveat: str,
 ) -> Page:
     table, samples, period = tables["rhythms"], tables["tested_samples"], facts["period"]
     groups = samples["group"].to_numpy(str) if "groups" in facts else None
-    measured = _Measurements(values, feature_names(table), samples["time"].to_numpy(), period, groups)
+    measured = _Measurements(
+        values,
+        feature_names(table),
+        samples["time"].to_numpy(),
+        period,
+        groups,
+        facts["harmonics"],
+        table["period"].to_numpy() if facts["period_range"] else None,
+    )
     findings, sections = _rhythm_findings(table, facts), [_rhythms_section(tables, measured, shown)]
     tested = int(table["p"].notna().sum())
     if not tested:
         headline = "No feature could be tested for a rhythm"
     elif groups is None:
-        headline = f"{facts['rhythmic']:,} of {counted(tested, 'tested feature')} have a {period:g} h rhythm"
+        kind = (
+            "a rhythm of {:g} to {:g} h".format(*facts["period_range"])
+            if facts["period_range"]
+            else f"a {period:g} h rhythm"
+        )
+        headline = f"{facts['rhythmic']:,} of {counted(tested, 'tested feature')} have {kind}"
     else:
         headline, first_findings = _difference_answer(facts)
         findings = first_findings + findings
@@ -183,7 +240,7 @@ def rhythms_page(
         "Naive count, not a test: " + headline if facts.get("naive") else headline,
         [caveat, *findings] if caveat else findings,
         sections,
-        _methods(facts, method),
+        _methods(facts, method, samples),
         [*method.citations, citations.FDR],
         "caution" if caveat or facts["warnings"] or not tested else "plain",
     )

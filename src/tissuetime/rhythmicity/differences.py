@@ -1,115 +1,130 @@
-"""Whether a rhythm differs between groups: a test of the group-by-time interaction."""
+"""One group against the reference: whether its rhythm differs, and by how much in level, amplitude and peak."""
 
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from tissuetime.core import circle
-from tissuetime.core.arrays import Array, observed_mean
-from tissuetime.core.statistics import f_test, false_discovery_rate
-from tissuetime.rhythmicity.cosinor import Cosinor
+from tissuetime.core.arrays import Array, ratio
+from tissuetime.core.curves import harmonic_design
+from tissuetime.core.series import Series
+from tissuetime.rhythmicity import linear, nuisance, waves
+from tissuetime.rhythmicity.linear import Doubt, Model
+from tissuetime.rhythmicity.rhythms import Criteria
 
-CHANGES = ("same", "lost", "gained", "changed", "arrhythmic")
-_FAVOURED_WEIGHT = 0.8
-
-
-def interaction_p(fits: list[Cosinor]) -> Array:
-    """That all groups share one cosine and sine. Each group keeps its own variance (the Welch-James test)."""
-    p = np.full(len(fits[0].p), np.nan)
-    tested = np.all([fit.reason == "" for fit in fits], axis=0)
-    waves = np.stack([fit.waves[tested] for fit in fits])[..., None]
-    weights = np.linalg.inv(np.stack([fit.wave_covariance[tested] for fit in fits]))
-    pooled = np.linalg.inv(weights.sum(axis=0))
-    gaps = waves - pooled @ (weights @ waves).sum(axis=0)
-    statistic = (gaps * (weights @ gaps)).sum(axis=(0, 2, 3))
-    others = np.eye(2) - pooled @ weights
-    traces = np.einsum("gfij,gfji->gf", others, others) + np.einsum("gfii->gf", others) ** 2
-    excess, terms = (traces / (2 * np.stack([fit.dof[tested] for fit in fits]))).sum(axis=0), 2 * (len(fits) - 1)
-    dof = terms * (terms + 2) / (3 * excess)
-    f = statistic / (terms + 2 * excess - 6 * excess / (terms + 2))
-    p[tested] = f_test(dof + terms * f, dof, terms, dof)
-    return p
+_HARMONIC_SIZES = {2: 0.4, 3: 0.2, 4: 0.1, 5: 0.05}  # beside the first, in a lopsided wave
+_LEAK = 0.05  # of a harmonic into the difference, below which the groups were sampled alike
+_MOST_INFLATION = 3.0  # of the difference's variance, that fitting a shared harmonic may cost
 
 
-def _with_flat_groups(fits: dict[str, Cosinor]) -> dict[str, Cosinor]:
-    """A feature that is constant in a group, as after a knockout, is flat there, with the other groups' noise."""
-    borrowed = observed_mean(
-        np.stack([fit.wave_covariance * np.where(fit.reason == "", 1, np.nan)[:, None, None] for fit in fits.values()])
+def compared(series: Series, other: Array, criteria: Criteria, share: bool, periods: Array | float) -> pd.DataFrame:
+    """`other` is 0 for the reference's samples and 1 for the rest. `periods` turn each feature's cycles into hours."""
+    model = _with_shared_harmonics(Model(series, other, criteria.harmonics))
+    found, doubt = _fitted(model, share)
+    reference, own = np.split(found.coefficients, 2, axis=1)
+    first, second = waves.shape(reference), waves.shape(own)
+    p = nuisance.with_hidden_factors(
+        _p_of_difference(found, doubt), model, lambda adjusted: _p_of_difference(*_fitted(adjusted, share))
     )
-    completed = {}
-    for name, fit in fits.items():
-        flat = (fit.reason == "constant") & ~np.isnan(borrowed[:, 0, 0]) & (fit.dof > 0)
-        completed[name] = replace(
-            fit,
-            waves=np.where(flat[:, None], 0, fit.waves),
-            amplitude=np.where(flat, 0, fit.amplitude),
-            wave_covariance=np.where(flat[:, None, None], borrowed, fit.wave_covariance),
-            reason=np.where(flat, "", fit.reason),
+
+    of_levels = replace(model, of_levels=True)
+    levels = linear.fit(of_levels)
+    mesor = _effect(
+        levels.coefficients[:, 0], np.ones((len(p), 1)), linear.doubt(of_levels, levels, share), criteria.level
+    )
+    amplitude = _effect(
+        second.amplitude - first.amplitude,
+        np.c_[-first.amplitude_gradient, second.amplitude_gradient],
+        doubt,
+        criteria.level,
+    )
+    peak = _effect(
+        circle.difference(second.peak, first.peak, 1),
+        np.c_[-first.peak_gradient, second.peak_gradient],
+        doubt,
+        criteria.level,
+    )
+    # Where either group may have no peak at all, they may differ by anything.
+    weaker_p = np.maximum(
+        *(
+            waves.wald(found.coefficients[:, part], replace(doubt, covariance=doubt.covariance[:, part, part]))[1]
+            for part in (slice(own.shape[1]), slice(own.shape[1], None))
         )
-    return completed
-
-
-def _weighted_q(p: Array, favoured: Array) -> Array:
-    """Weighted Benjamini-Hochberg, with most of the weight on features that are rhythmic in the groups together.
-
-    Under no difference, that shared rhythm's test is independent of the interaction's, so the rate still holds.
-    """
-    tested = ~np.isnan(p)
-    share = favoured[tested].mean() if tested.any() else 0.0
-    if not 0 < share < _FAVOURED_WEIGHT:
-        return false_discovery_rate(p)
-    weight = min(_FAVOURED_WEIGHT, 10 * share)
-    return np.maximum(false_discovery_rate(p / np.where(favoured, weight / share, (1 - weight) / (1 - share))), p)
-
-
-def differences(
-    fits: dict[str, Cosinor], tables: dict[str, pd.DataFrame], rhythmic_pooled: Array, period: float, fdr: float
-) -> pd.DataFrame:
-    """The first group is the reference. Only the interaction test can make a rhythm lost, gained or changed."""
-    reference, *others = fits
-    fits = _with_flat_groups(fits)
-    p = interaction_p(list(fits.values()))
-    q = _weighted_q(p, rhythmic_pooled)
-    called = np.array([table["rhythmic"] for table in tables.values()])
-    # Once a difference is established, a rhythm that only missed its group's cut is not taken to be absent.
-    present = called | np.array([fit.p < 0.01 for fit in fits.values()])
-    differs = q < fdr
-    change = np.select(
-        [
-            np.isnan(p),
-            differs & present[0] & ~present[1:].all(axis=0),
-            differs & ~present[0] & present[1:].any(axis=0),
-            differs,
-            called.any(axis=0) | rhythmic_pooled,
-        ],
-        ["", "lost", "gained", "changed", "same"],
-        "arrhythmic",
     )
-    table = pd.DataFrame({"p": p, "q": q, "change": change})
-    for name in others:
-        ending = f"_{name}" if len(others) > 1 else ""
-        table[f"amplitude_difference{ending}"] = fits[name].amplitude - fits[reference].amplitude
-        table[f"peak_difference{ending}"] = circle.difference(fits[name].peak_time, fits[reference].peak_time, period)
-    table["reason"] = np.select(
-        [fit.reason != "" for fit in fits.values()],
-        [np.char.add(f"{name}: ", fit.reason) for name, fit in fits.items()],
-        "",
+    reach = np.where(weaker_p > 1 - criteria.level, 0.5, np.minimum(peak["_upper"] - peak[""], 0.5))
+    peak = {
+        "": peak[""] * periods,
+        "_lower": (peak[""] - reach) * periods,
+        "_upper": (peak[""] + reach) * periods,
+        "_p": np.maximum(peak["_p"], weaker_p),
+    }
+
+    effects = {"amplitude": amplitude, "peak": peak, "mesor": mesor}
+    columns = {f"{name}_difference{end}": column for name, effect in effects.items() for end, column in effect.items()}
+    larger = np.maximum(first.amplitude, second.amplitude)
+    return pd.DataFrame({"p": p, **columns, "reason": found.reason, "larger_amplitude": larger})
+
+
+def _fitted(model: Model, share: bool) -> tuple[linear.Fit, Doubt]:
+    found = linear.fit(model)
+    doubt = linear.doubt(model, found, share)
+    shared_amplitude = np.minimum(
+        *(np.linalg.norm(own[:, :2], axis=1) for own in np.split(found.coefficients, 2, axis=1))
     )
-    return table
+    unfitted = _unfitted_harmonics(model) * shared_amplitude[:, None, None] ** 2
+    return found, replace(doubt, covariance=doubt.covariance + unfitted)
 
 
-def peak_shifts(tables: dict[str, pd.DataFrame], period: float) -> dict[str, tuple[int, float]]:
-    """For each other group: how many features are rhythmic in it and the first, and their median shift in peak."""
-    (_, reference), *others = tables.items()
-    shifts = {}
-    for name, table in others:
-        if (both := reference["rhythmic"] & table["rhythmic"]).sum() >= 10:
-            middle = circle.median((table["peak_time"] - reference["peak_time"])[both].to_numpy(), period)
-            shifts[name] = int(both.sum()), float(circle.difference(middle, 0, period))
-    return shifts
+def _p_of_difference(found: linear.Fit, doubt: Doubt) -> Array:
+    contrast = np.kron([-1, 1], np.eye(found.coefficients.shape[1] // 2))
+    return waves.wald(
+        found.coefficients @ contrast.T, replace(doubt, covariance=contrast @ doubt.covariance @ contrast.T)
+    )[1]
 
 
-def overlap(members: pd.DataFrame) -> pd.DataFrame:
-    """How many features are in each combination of lists. `members` has a True or False column for each list."""
-    return members[members.any(axis=1)].value_counts().rename("features").reset_index()
+def _effect(estimate: Array, gradient: Array, doubt: Doubt, level: float) -> dict[str, Array]:
+    """By the endings of its columns' names."""
+    error = waves.standard_error(gradient, doubt.covariance)
+    reach = waves.t_quantile(doubt.dof, level) * error
+    p = 2 * special.stdtr(np.maximum(doubt.dof, 0.5), -np.abs(ratio(estimate, error)))
+    return {"": estimate, "_lower": estimate - reach, "_upper": estimate + reach, "_p": p}
+
+
+def _leaks(model: Model, harmonic: int) -> tuple[Array, float]:
+    """How a harmonic that both groups share enters the waves' difference (terms, 2); and its variance."""
+    times = model.series.times[:, 0]
+    wanted, others = model.design(times)
+    design, terms = np.c_[wanted, others], wanted.shape[1]
+    solution = np.kron([-1, 1], np.eye(terms // 2)) @ np.linalg.pinv(design, 1e-8)[:terms]
+    estimable = np.allclose(solution @ others, 0, atol=1e-6)
+    return solution @ harmonic_design(times, model.series.period / harmonic)[:, 1:], float(
+        (solution**2).sum()
+    ) if estimable else np.inf
+
+
+def _with_shared_harmonics(model: Model) -> Model:
+    """Groups sampled at different hours see different parts of a lopsided wave, which would pass for a difference."""
+    variance = _leaks(model, 2)[1]
+    for harmonic in (2, 3):
+        wider = replace(model, shared_harmonics=(*model.shared_harmonics, harmonic))
+        spare = len(model.groups) - sum(part.shape[1] for part in wider.design(model.series.times[:, 0]))
+        leaks = harmonic > model.harmonics and np.abs(_leaks(model, harmonic)[0]).max() > _LEAK
+        if leaks and spare >= 4 and _leaks(wider, harmonic)[1] < _MOST_INFLATION * variance and _all_estimable(wider):
+            model = wider
+    return model
+
+
+def _all_estimable(model: Model) -> bool:
+    wanted, others = model.design(model.series.times[:, 0])
+    return bool(
+        np.linalg.matrix_rank(np.c_[wanted, others], 1e-6) == np.linalg.matrix_rank(others, 1e-6) + wanted.shape[1]
+    )
+
+
+def _unfitted_harmonics(model: Model) -> Array:
+    """What the harmonics that were not fitted add to the waves' covariance, for an amplitude of 1."""
+    leaks = np.hstack([size * _leaks(model, harmonic)[0] for harmonic, size in _HARMONIC_SIZES.items()])
+    halves = np.vstack([-leaks, leaks]) / 2
+    return np.asarray(halves @ halves.T / 2)

@@ -1,0 +1,41 @@
+"""Samples that are one sample measured again, as their values show."""
+
+import numpy as np
+
+from tissuetime.core.arrays import Array, codes, groups_of
+
+_FEWEST_FEATURES, _MANY_FEATURES = 10, 100
+_SURE, _LEAST = 0.7, 0.35  # correlations of residuals
+_MOST_COMPARED = 500
+
+
+def linked(first: Array, second: Array) -> Array:
+    """The finest grouping in which samples that share either code stay together."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    start = first.max() + 1
+    links = coo_array((np.ones(len(first)), (first, start + second)), shape=(start + second.max() + 1,) * 2)
+    return codes(connected_components(links, directed=False)[1][first])
+
+
+def replicates(residuals: Array, occasions: Array) -> Array:
+    """A code for each sample, shared by those of one occasion whose residuals are much the same.
+
+    `residuals` are in SDs. With many features, it is enough to be more alike than samples of different occasions are.
+    """
+    first = np.arange(len(occasions))
+    if residuals.shape[1] < _FEWEST_FEATURES:
+        return first
+    directions = residuals / (np.linalg.norm(residuals, axis=1, keepdims=True) + 1e-12)
+    limit = _SURE
+    some = slice(None, None, -(-len(first) // _MOST_COMPARED))
+    apart = (directions[some] @ directions[some].T)[occasions[some, None] != occasions[some]]
+    if residuals.shape[1] >= _MANY_FEATURES and len(apart):
+        limit = float(np.clip(np.quantile(apart, 0.99) + 0.1, _LEAST, _SURE))
+    for rows in groups_of(occasions):
+        alike = (directions[rows] @ directions[rows].T > limit) | np.eye(len(rows), dtype=bool)
+        first[rows] = rows[alike.argmax(axis=1)]
+    while (first[first] != first).any():
+        first = first[first]
+    return codes(first)

@@ -1,0 +1,93 @@
+"""A class for each feature in each comparison, and the table of differences."""
+
+import numpy as np
+import pandas as pd
+
+from tissuetime.core import circle
+from tissuetime.core.arrays import Array
+from tissuetime.core.statistics import false_discovery_rate
+from tissuetime.rhythmicity.discovery import favouring_q
+
+CHANGES = ("same", "undecided", "lost", "gained", "changed", "arrhythmic")
+DIFFERENT = ("lost", "gained", "changed")
+SAME_PEAK, SAME_AMPLITUDE = 1 / 8, 0.5  # of the cycle, and of the larger amplitude
+
+
+def classed(
+    comparison: pd.DataFrame,
+    reference: pd.DataFrame,
+    own: pd.DataFrame,
+    shared: Array,
+    periods: Array | float,
+    fdr: float,
+) -> pd.DataFrame:
+    """Only the test of a difference makes a rhythm lost, gained or changed, and only its intervals make it the same."""
+    p = comparison["p"].to_numpy()
+    q = favouring_q(p, shared)
+    # Once a difference is established, a rhythm that only missed its group's cut is not taken to be absent.
+    before, after = ((table["rhythmic"] | (table["p"] < 0.01)).to_numpy() for table in (reference, own))
+    rhythmic, differs = (reference["rhythmic"] | own["rhythmic"]).to_numpy() | shared, q < fdr
+    peak, amplitude = (
+        comparison[[f"{name}_difference_lower", f"{name}_difference_upper"]].abs().max(axis=1)
+        for name in ("peak", "amplitude")
+    )
+    alike = (peak < SAME_PEAK * periods) & (amplitude < SAME_AMPLITUDE * comparison["larger_amplitude"])
+    rules = {
+        "": np.isnan(p),
+        "lost": differs & before & ~after,
+        "gained": differs & ~before & after,
+        "changed": differs,
+        "same": rhythmic & alike.to_numpy(),
+        "undecided": rhythmic,
+    }
+    table = comparison.drop(columns="larger_amplitude")
+    table.insert(1, "q", q)
+    table.insert(2, "change", np.select(list(rules.values()), list(rules), "arrhythmic"))
+    table.insert(table.shape[1] - 1, "mesor_difference_q", false_discovery_rate(table["mesor_difference_p"].to_numpy()))
+    return table
+
+
+def differences(comparisons: dict[str, pd.DataFrame], shared: Array, fdr: float) -> pd.DataFrame:
+    """With several comparisons: Simes' p that any differs, a class that holds of all, and then each one's columns."""
+    if len(comparisons) == 1:
+        return next(iter(comparisons.values()))
+    tables = list(comparisons.values())
+    ordered = np.sort([table["p"] for table in tables], axis=0)
+    tested = (~np.isnan(ordered)).sum(axis=0)
+    p = np.fmin.reduce(ordered * tested / np.arange(1, len(tables) + 1)[:, None])
+    q = favouring_q(p, shared)
+    each = np.array([table["change"] for table in tables], str)
+
+    def all_are(change: str) -> Array:
+        return np.asarray((each == change).sum(axis=0) == tested)
+
+    rules = {
+        "": tested == 0,
+        "lost": (q < fdr) & all_are("lost"),
+        "gained": (q < fdr) & all_are("gained"),
+        "changed": q < fdr,
+        "same": all_are("same"),
+        "arrhythmic": all_are("arrhythmic"),
+    }
+    overall = pd.DataFrame({"p": p, "q": q, "change": np.select(list(rules.values()), list(rules), "undecided")})
+    own = [table.drop(columns="reason").add_suffix(f"_{name}") for name, table in comparisons.items()]
+    reasons = [np.char.add(f"{name}: ", table["reason"].to_numpy(str)) for name, table in comparisons.items()]
+    return pd.concat([overall, *own], axis=1).assign(
+        reason=np.select([table["reason"] != "" for table in tables], reasons, "")
+    )
+
+
+def peak_shifts(tables: dict[str, pd.DataFrame], period: float) -> dict[str, tuple[int, float]]:
+    """For each other group: how many features are rhythmic in it and the first, and their median shift in peak."""
+    (_, reference), *others = tables.items()
+    shifts = {}
+    for name, table in others:
+        if (both := reference["rhythmic"] & table["rhythmic"]).sum() >= 10:
+            middle = circle.median((table["peak_time"] - reference["peak_time"])[both].to_numpy(), period)
+            shifts[name] = int(both.sum()), float(circle.difference(middle, 0, period))
+    return shifts
+
+
+def overlap(members: pd.DataFrame) -> pd.DataFrame:
+    """How many features are in each combination of lists. `members` has a True or False column for each list."""
+    return members[members.any(axis=1)].value_counts().rename("features").reset_index()

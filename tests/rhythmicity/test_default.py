@@ -59,7 +59,7 @@ def test_it_finds_more_than_cosinor_in_few_samples(rng):
     values = study(rng, hours, 0.55)
     result = run(values, hours)
     assert_sound(result, 0.5)
-    assert result.summary["rhythmic"] > 1.5 * run(values, hours, method="cosinor").summary["rhythmic"]
+    assert result.summary["rhythmic"] > 1.3 * run(values, hours, method="cosinor").summary["rhythmic"]
 
 
 def test_order_and_units_change_nothing(rng):

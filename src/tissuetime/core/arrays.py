@@ -110,3 +110,21 @@ def principal_components(centred: Array, most: int | None = None) -> tuple[Array
     kept = np.flatnonzero(squares > max(squares[-1], 0) * 1e-11)[::-1][:most]
     singular = np.sqrt(squares[kept])
     return (vectors[:, kept] if wide else centred @ vectors[:, kept] / singular), singular
+
+
+def small_inverses(matrices: Array) -> Array:
+    """Of many positive definite matrices (count, size, size). Sweeping all at once is faster than LAPACK."""
+    count, size, _ = matrices.shape
+    if size > 16 or count < 100:
+        return np.linalg.inv(matrices)
+    if count > (cached := 60_000 // size**2 + 200):
+        return np.concatenate([small_inverses(matrices[part]) for part in chunks(count, cached)])
+    swept = matrices.transpose(1, 2, 0).copy()
+    with np.errstate(all="ignore"):  # a singular one comes out huge or NaN, which callers can see
+        for step in range(size):
+            column, pivot = swept[:, step].copy(), swept[step, step].copy()
+            row = column / pivot
+            swept -= column[:, None] * row
+            swept[step] = swept[:, step] = row
+            swept[step, step] = -1 / pivot
+    return -swept.transpose(2, 0, 1)

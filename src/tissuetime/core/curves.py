@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tissuetime.core import circle
-from tissuetime.core.arrays import Array, chunks, group_sums, ratio
+from tissuetime.core.arrays import Array, chunks, group_sums, ratio, small_inverses
 
 
 def harmonic_design(time: ArrayLike, period: float, harmonics: int = 1) -> Array:
@@ -110,9 +110,9 @@ def _inverses(grams: Array, sizes: Array) -> tuple[Array, Array]:
     """Pseudo-inverses and ranks. Only the few matrices that prove singular pay for an eigendecomposition."""
     terms = grams.shape[-1]
     size = sizes[:, None, None] + 1e-100
-    inverses = np.linalg.inv(grams + 1e-14 * size * np.eye(terms))
+    inverses = small_inverses(grams + 1e-14 * size * np.eye(terms))
     ranks = np.full(len(grams), terms)
-    singular = np.abs(inverses * size).max(axis=(1, 2)) > 1e8
+    singular = ~(np.abs(np.einsum("fii->fi", inverses)).max(axis=1, initial=0) * size[:, 0, 0] < 1e8)
     if singular.any():
         squares, vectors = np.linalg.eigh(grams[singular])
         kept = squares > 1e-10 * size[singular, 0]

@@ -5,7 +5,8 @@ import numpy as np
 from tissuetime.core.arrays import Array, codes, groups_of
 
 _FEWEST_FEATURES, _MANY_FEATURES = 10, 100
-_SURE, _LEAST = 0.7, 0.35  # correlations of residuals
+_HABIT = 0.6  # of the samples
+_SURE, _LEAST = 0.9, 0.35  # correlations of residuals
 _MOST_COMPARED = 500
 
 
@@ -24,15 +25,23 @@ def replicates(residuals: Array, occasions: Array) -> Array:
 
     `residuals` are in SDs. With many features, it is enough to be more alike than samples of different occasions are.
     """
-    first = np.arange(len(occasions))
+    alone = np.arange(len(occasions))
     if residuals.shape[1] < _FEWEST_FEATURES:
-        return first
+        return alone
     directions = residuals / (np.linalg.norm(residuals, axis=1, keepdims=True) + 1e-12)
-    limit = _SURE
-    some = slice(None, None, -(-len(first) // _MOST_COMPARED))
+    some = slice(None, None, -(-len(alone) // _MOST_COMPARED))
     apart = (directions[some] @ directions[some].T)[occasions[some, None] != occasions[some]]
     if residuals.shape[1] >= _MANY_FEATURES and len(apart):
         limit = float(np.clip(np.quantile(apart, 0.99) + 0.1, _LEAST, _SURE))
+        found = _alike(directions, occasions, limit)
+        # Any study has a pair or two that happen to be alike. A habit of measuring twice shows in most samples.
+        if (np.bincount(found)[found] > 1).mean() > _HABIT:
+            return found
+    return _alike(directions, occasions, _SURE)
+
+
+def _alike(directions: Array, occasions: Array, limit: float) -> Array:
+    first = np.arange(len(occasions))
     for rows in groups_of(occasions):
         alike = (directions[rows] @ directions[rows].T > limit) | np.eye(len(rows), dtype=bool)
         first[rows] = rows[alike.argmax(axis=1)]

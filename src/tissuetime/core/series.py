@@ -39,6 +39,9 @@ class Series:
         )
 
     def columns(self, keep: Array) -> "Series":
+        """`keep` holds places."""
+        if np.array_equal(keep, np.arange(len(self.version))):
+            return self
         weights = self.weights if self.weights is None or self.weights.shape[1] == 1 else self.weights[:, keep]
         return replace(
             self,

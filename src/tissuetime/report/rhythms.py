@@ -195,8 +195,8 @@ def _methods(facts: dict[str, Any], method: RhythmMethod, samples: pd.DataFrame)
         " ".join(facts["steps"]): True,
         f"Features were called rhythmic at {facts['rule']}.": True,
         "Each group was compared with the reference by a Wald test of the group-by-time interaction, each keeping its "
-        "own variance. Those p-values were adjusted by a weighted Benjamini-Hochberg method, with up to 80% of the "
-        "weight on features that are rhythmic in the groups together.": "groups" in facts,
+        "own variance. Those p-values were adjusted by a weighted Benjamini-Hochberg method, with 80% of the "
+        "weight following the strength of the rhythm in the groups together.": "groups" in facts,
     }
     return " ".join(sentence for sentence, applies in sentences.items() if applies)
 

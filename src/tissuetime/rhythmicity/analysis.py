@@ -49,16 +49,15 @@ def analyse(series: Series, labels: Array, groups: list[str], method: RhythmMeth
 
     parts = {name: series.rows(labels == name) for name in groups}
     tables = {name: method.fit(part, np.zeros(len(part.values), int), criteria).rows for name, part in parts.items()}
-    shared = pooled.rows["rhythmic"].to_numpy()
     hours = pooled.rows["period"].to_numpy() if "period_lower" in pooled.rows else series.period
     comparisons = {}
     for code, name in enumerate(groups[1:], 1):
         pair = (codes == 0) | (codes == code)
         comparison = compared(pooled.series.rows(pair), np.sign(codes[pair]), criteria, method.shares, hours)
         comparisons[name] = changes.classed(
-            comparison, tables[groups[0]], tables[name], shared, hours, criteria.difference_q
+            comparison, tables[groups[0]], tables[name], pooled.rows, hours, criteria.difference_q
         )
-    differences = changes.differences(comparisons, shared, criteria.difference_q)
+    differences = changes.differences(comparisons, pooled.rows, criteria.difference_q)
 
     warnings = [f"{name}: {warning}" for name, part in parts.items() for warning in _group_warnings(part)]
     facts: dict[str, object] = {

@@ -17,16 +17,16 @@ def classed(
     comparison: pd.DataFrame,
     reference: pd.DataFrame,
     own: pd.DataFrame,
-    shared: Array,
+    pooled: pd.DataFrame,
     periods: Array | float,
     fdr: float,
 ) -> pd.DataFrame:
     """Only the test of a difference makes a rhythm lost, gained or changed, and only its intervals make it the same."""
     p = comparison["p"].to_numpy()
-    q = favouring_q(p, shared)
+    q = favouring_q(p, pooled["p"].to_numpy())
     # Once a difference is established, a rhythm that only missed its group's cut is not taken to be absent.
     before, after = ((table["rhythmic"] | (table["p"] < 0.01)).to_numpy() for table in (reference, own))
-    rhythmic, differs = (reference["rhythmic"] | own["rhythmic"]).to_numpy() | shared, q < fdr
+    rhythmic, differs = (reference["rhythmic"] | own["rhythmic"] | pooled["rhythmic"]).to_numpy(), q < fdr
     peak, amplitude = (
         comparison[[f"{name}_difference_lower", f"{name}_difference_upper"]].abs().max(axis=1)
         for name in ("peak", "amplitude")
@@ -47,7 +47,7 @@ def classed(
     return table
 
 
-def differences(comparisons: dict[str, pd.DataFrame], shared: Array, fdr: float) -> pd.DataFrame:
+def differences(comparisons: dict[str, pd.DataFrame], pooled: pd.DataFrame, fdr: float) -> pd.DataFrame:
     """With several comparisons: Simes' p that any differs, a class that holds of all, and then each one's columns."""
     if len(comparisons) == 1:
         return next(iter(comparisons.values()))
@@ -55,7 +55,7 @@ def differences(comparisons: dict[str, pd.DataFrame], shared: Array, fdr: float)
     ordered = np.sort([table["p"] for table in tables], axis=0)
     tested = (~np.isnan(ordered)).sum(axis=0)
     p = np.fmin.reduce(ordered * tested / np.arange(1, len(tables) + 1)[:, None])
-    q = favouring_q(p, shared)
+    q = favouring_q(p, pooled["p"].to_numpy())
     each = np.array([table["change"] for table in tables], str)
 
     def all_are(change: str) -> Array:

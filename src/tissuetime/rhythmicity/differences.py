@@ -10,7 +10,7 @@ from tissuetime.core import circle
 from tissuetime.core.arrays import Array, ratio
 from tissuetime.core.curves import harmonic_design
 from tissuetime.core.series import Series
-from tissuetime.rhythmicity import linear, nuisance, waves
+from tissuetime.rhythmicity import linear, waves
 from tissuetime.rhythmicity.linear import Doubt, Model
 from tissuetime.rhythmicity.rhythms import Criteria
 
@@ -25,9 +25,7 @@ def compared(series: Series, other: Array, criteria: Criteria, share: bool, peri
     found, doubt = _fitted(model, share)
     reference, own = np.split(found.coefficients, 2, axis=1)
     first, second = waves.shape(reference), waves.shape(own)
-    p = nuisance.with_hidden_factors(
-        _p_of_difference(found, doubt), model, lambda adjusted: _p_of_difference(*_fitted(adjusted, share))
-    )
+    p = _p_of_difference(found, doubt)
 
     of_levels = replace(model, of_levels=True)
     levels = linear.fit(of_levels)

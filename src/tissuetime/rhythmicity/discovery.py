@@ -13,7 +13,8 @@ _NULL_ABOVE = 0.5
 # Correlated features can make the share with no rhythm seem far smaller than it is, so little is staked on it.
 _LEAST_NULL_SHARE, _MOST_NULL_SHARE = 0.7, 0.97
 _DIRECTIONS = 24
-_FAVOURED_WEIGHT = 0.8
+_FAVOURED_WEIGHT, _MOST_FAVOUR = 0.8, 10.0
+_STRONGEST = 7.0  # powers of ten in p; a rhythm clearer than this is no likelier to differ
 
 
 def adaptive_q(p: Array, level: Array, direction: Array) -> tuple[Array, bool]:
@@ -49,14 +50,14 @@ def _crowding(direction: Array, p: Array) -> Array:
     return np.asarray((excess / excess.mean())[bins])
 
 
-def favouring_q(p: Array, favoured: Array) -> Array:
-    """Weighted Benjamini-Hochberg, with most of the weight on features that are rhythmic in the groups together.
+def favouring_q(p: Array, shared_p: Array) -> Array:
+    """Weighted Benjamini-Hochberg. Most of the weight follows the strength of the rhythm in the groups together.
 
     Under no difference, that shared rhythm's test is independent of the difference's, so the rate still holds.
     """
     tested = ~np.isnan(p)
-    share = favoured[tested].mean() if tested.any() else 0.0
-    if not 0 < share < _FAVOURED_WEIGHT:
+    strength = np.clip(-np.log10(np.nan_to_num(shared_p, nan=1.0) + 1e-300) - 1, 0, _STRONGEST)
+    if not strength[tested].any():
         return false_discovery_rate(p)
-    weight = min(_FAVOURED_WEIGHT, 10 * share)
-    return np.maximum(false_discovery_rate(p / np.where(favoured, weight / share, (1 - weight) / (1 - share))), p)
+    weights = 1 - _FAVOURED_WEIGHT + _FAVOURED_WEIGHT * np.minimum(strength / strength[tested].mean(), _MOST_FAVOUR)
+    return np.maximum(false_discovery_rate(p / weights * weights[tested].mean()), p)

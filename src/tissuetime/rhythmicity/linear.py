@@ -6,7 +6,7 @@ Subjects have rhythms of their own, too. Those are not fitted: their scatter is 
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -128,14 +128,20 @@ class Fit:
 
 
 def fit(model: Model) -> Fit:
-    pieces = [(piece.places, vars(_fit_piece(model, piece))) for piece in model.pieces()]
-    back = np.argsort(np.concatenate([places for places, _ in pieces]))
-    joined = {name: np.concatenate([part[name] for _, part in pieces])[back] for name in pieces[0][1]}
-    joined["reason"] = np.where(model.series.untestable != "", model.series.untestable, joined["reason"])
-    failed = joined["reason"] != ""
+    series = model.series
+    testable = np.flatnonzero(series.untestable == "")
+    if not len(testable):  # one is fitted all the same, to give the arrays their shapes
+        testable = np.zeros(1, int)
+    joined: dict[str, Array] = {}
+    for piece in replace(model, series=series.columns(testable)).pieces():
+        for name, part in vars(_fit_piece(model, piece)).items():
+            if name not in joined:
+                joined[name] = np.full((len(series.version), *part.shape[1:]), np.nan, part.dtype)
+            joined[name][testable[piece.places]] = part
+    joined["reason"] = np.where(series.untestable != "", series.untestable, joined["reason"])
+    joined["group_counts"] = group_sums(~np.isnan(series.values) * 1.0, model.groups).T
     for name in ("coefficients", "squares"):
-        joined[name][failed] = np.nan
-    joined["mesor"][model.series.untestable != ""] = np.nan
+        joined[name][joined["reason"] != ""] = np.nan
     return Fit(**joined)
 
 
@@ -174,7 +180,7 @@ def _fit_piece(model: Model, piece: Piece) -> Fit:
         flat_squares=flat.residual_squares,
         dof=full.residual_dof.astype(float),
         group_squares=group_squares,
-        group_counts=group_sums(present * 1.0, model.groups).T,
+        group_counts=np.empty((len(constant), 0)),  # `fit` counts them, for untestable features too
         reason=reason,
     )
 

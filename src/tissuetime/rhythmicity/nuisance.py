@@ -1,6 +1,5 @@
 """What the matrix as a whole shows besides its rhythms: drift, the precision of each value, and hidden factors."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -19,7 +18,7 @@ _BAD_SAMPLE, _WORST_SAMPLE = (
     (2.0, 5.0),
     1000,
 )  # times the usual variance: where down-weighting starts, is full, and ends
-_DOF_FOR_EACH_FACTOR, _MOST_FACTORS = 4, 8
+_DOF_FOR_EACH_FACTOR, _MOST_FACTORS = 4, 4
 _CYCLES_FOR_DRIFT = 1.25  # in a shorter series, a trend is too like a lopsided wave
 
 
@@ -35,7 +34,8 @@ def allowed_for(model: Model) -> Allowed:
     series = model.series
     done: list[str] = []
     warnings: list[str] = []
-    few = replace(model, series=series.columns(_some_features(series)))
+    some = _some_features(series)
+    few = replace(model, series=series.columns(some))
     if not len(few.series.version):
         return Allowed(series, np.ones(len(series.values)), done, warnings)
     if not series.inferred:
@@ -50,7 +50,7 @@ def allowed_for(model: Model) -> Allowed:
     if len(few.series.version) >= _FEWEST_FOR_WEIGHTS:
         if series.depths is not None:
             series = replace(series, weights=_count_weights(replace(model, series=series), few))
-            few = replace(few, series=series.columns(_some_features(series)))
+            few = replace(few, series=series.columns(some))
             done.append("Counts were weighted by their precision, from the trend of variance on the fitted count.")
         sample_weights = _sample_weights(few)
     if (sample_weights < 1).any():
@@ -64,22 +64,10 @@ def allowed_for(model: Model) -> Allowed:
     ):
         series = replace(series, factors=factors)
         done.append(
-            f"Hidden factors of the residuals ({factors.shape[1]}) were found as in RUV-4; p is the geometric "
-            "mean of the tests with and without them."
+            f"Hidden factors of the residuals ({factors.shape[1]}) were found as in RUV-4; a rhythm's p is the "
+            "geometric mean of the tests with and without them."
         )
     return Allowed(series, sample_weights, done, warnings)
-
-
-def with_hidden_factors(p: Array, model: Model, test: Callable[[Model], Array]) -> Array:
-    """The geometric mean of a test's p with and without them.
-
-    Without, a factor that follows time by chance lifts all of its features at once. With, the factor's share in time is
-    taken as known when it is only estimated. The two fail on different features, so their mean is the safer.
-    """
-    if model.series.factors is None:
-        return p
-    adjusted = test(replace(model, series=model.series.adjusted_for(model.series.factors)))
-    return np.where(np.isnan(adjusted), p, np.sqrt(p) * np.sqrt(adjusted))
 
 
 def _some_features(series: Series) -> Array:
@@ -127,7 +115,7 @@ def _drift(model: Model) -> tuple[Array, list[str]]:
         (_added_p(model, column) < 0.01).mean()
         for column in (trend, *(circle.wrap(times - at, period)[:, None] for at in breaks))
     )
-    if own < max(0.05, 2 * np.median(others)):
+    if own < max(0.1, 2 * np.median(others)):
         return none, []
     return none, [
         f"{own:.0%} of features seem to drift from the first sample to the last. Within one cycle that cannot be told "
@@ -203,6 +191,8 @@ def _hidden_factors(model: Model) -> Array:
     """
     series = model.series
     if series.times.shape[1] > 1:  # features with different periods share no cosine for a factor to follow
+        return np.empty((len(series.values), 0))
+    if series.subjects is not None:  # the factors would be the subjects' own rhythms, whose scatter must stay in view
         return np.empty((len(series.values), 0))
     scaled, sds, dofs = _in_sds(model)
     scaled, dof = np.nan_to_num(scaled), float(np.median(dofs))

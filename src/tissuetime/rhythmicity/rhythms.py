@@ -9,7 +9,7 @@ from tissuetime.core import circle
 from tissuetime.core.arrays import Array, groups_of, ratio
 from tissuetime.core.series import Series
 from tissuetime.core.statistics import false_discovery_rate
-from tissuetime.rhythmicity import linear, nuisance, periods, waves
+from tissuetime.rhythmicity import linear, periods, waves
 from tissuetime.rhythmicity.design import distinct_phases
 from tissuetime.rhythmicity.discovery import adaptive_q
 from tissuetime.rhythmicity.jtk import jtk
@@ -60,16 +60,24 @@ def default_table(series: Series, groups: Array, criteria: Criteria) -> Table:
     found = linear.fit(model)
     doubt = linear.doubt(model, found, share=True, spent_dof=int(bool(search)))
     table = _described(found, doubt, series.period, criteria.level)
-    table["p"] = nuisance.with_hidden_factors(table["p"].to_numpy(), model, _p_of_rhythm)
+    if series.factors is not None:
+        table["p"] = _with_hidden_factors(table["p"].to_numpy(), model, series.factors)
     if search:
         table = _with_periods(table, search, model, found, doubt, criteria.level)
     q, adaptive = adaptive_q(table["p"].to_numpy(), found.level, _direction(found.coefficients, doubt.covariance))
     return Table(_with_origin(_with_calls(table, q, criteria.rule), model), model.series, adaptive)
 
 
-def _p_of_rhythm(model: Model) -> Array:
+def _with_hidden_factors(p: Array, model: Model, factors: Array) -> Array:
+    """The geometric mean of p with and without them.
+
+    Without, a factor that follows time by chance lifts all of its features at once. With, the factor's share in time is
+    taken as known when it is only estimated. The two fail on different features, so their mean is the safer.
+    """
+    model = replace(model, series=model.series.adjusted_for(factors))
     found = linear.fit(model)
-    return waves.wald(found.coefficients, linear.doubt(model, found, share=True))[1]
+    adjusted = waves.wald(found.coefficients, linear.doubt(model, found, share=True))[1]
+    return np.where(np.isnan(adjusted), p, np.sqrt(p) * np.sqrt(adjusted))
 
 
 def cosinor_table(series: Series, groups: Array, criteria: Criteria) -> Table:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from tissuetime.core import circle
-from tissuetime.core.arrays import Array, ratio
+from tissuetime.core.arrays import Array, ratio, small_inverses
 from tissuetime.core.curves import harmonic_design
 from tissuetime.core.posterior import circle_grid
 from tissuetime.rhythmicity.linear import Doubt
@@ -18,7 +18,7 @@ def wald(estimates: Array, doubt: Doubt) -> tuple[Array, Array]:
     covariance = doubt.covariance[usable]
     covariance = covariance + 1e-12 * np.einsum("fii->f", covariance)[:, None, None] * np.eye(terms)
     squares = np.full(len(estimates), np.nan)
-    squares[usable] = (estimates[usable] * np.linalg.solve(covariance, estimates[usable, :, None])[..., 0]).sum(axis=1)
+    squares[usable] = np.einsum("fi,fij,fj->f", estimates[usable], small_inverses(covariance), estimates[usable])
     left = np.maximum(doubt.dof - (terms - 1) * doubt.by_subject, 0.5)  # Hotelling's
     return squares / 2, special.betainc(left / 2, terms / 2, doubt.dof / (doubt.dof + np.maximum(squares, 0)))
 

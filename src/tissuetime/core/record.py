@@ -5,8 +5,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 
 @dataclass
 class Run:
@@ -39,8 +37,6 @@ def object_checksum(kind: str, content: object) -> dict[str, str]:
     """The same for an input that is in memory, such as a DataFrame."""
     import joblib
 
-    if isinstance(content, pd.DataFrame):  # pickling ids one by one would take longer than most analyses
-        content = content.reset_index(drop=True), content.index.names, "\0".join(map(str, content.index.tolist()))
     return {"path": f"<{kind}>", "sha1": joblib.hash(content, "sha1")}
 
 

@@ -77,7 +77,8 @@ def read_one(source: Source, request: Request) -> Dataset:
     of_anndata = request.reading.layer or request.reading.use_raw
     require(data.format == "AnnData" or not of_anndata, f"{data.source}: only an AnnData has layers or a raw matrix.")
     if checksum is None:
-        content = data.values, data.samples.tolist(), data.features.tolist(), data.sheet
+        # Ids are joined, since pickling them one by one would take longer than most analyses.
+        content = data.values, "\0".join(data.samples.tolist()), "\0".join(data.features.tolist()), data.sheet
         checksum = object_checksum(type(source).__name__, content)
     data = _without_htseq_summaries(replace(data, checksums=(checksum,)))
     if not data.typed:

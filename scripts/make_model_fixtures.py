@@ -1,0 +1,51 @@
+"""Write models in the current format, and the times that they give, as fixtures. All samples are simulated.
+
+    python scripts/make_model_fixtures.py
+
+Run it only while that format is unreleased.
+"""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import tissuetime as tt
+from tissuetime import simulate
+from tissuetime.clocks.methods import METHODS
+from tissuetime.io.model_file import FORMAT_VERSION
+
+FOLDER = Path(__file__).parents[1] / "tests" / "fixtures" / f"format{FORMAT_VERSION}"
+
+
+def models():
+    """Each with the name of the samples that it is to time."""
+    study = simulate.time_course(72, 12, rhythmic=1, draws=4, batch_effect=0.5)
+    sheet = study.sheet.assign(
+        study=study.sheet.index // 24, tissue=np.where(study.sheet["batch"] == 1, "liver", "lung")
+    )
+    lab = study.values.iloc[:, :16].add(np.random.default_rng(0).normal(0, 0.5, 12), axis=0).round(3)
+    lab.T.assign(subject=sheet["subject"][:16].to_numpy()).rename_axis("sample").to_csv(FOLDER / "circle.csv")
+    options = {"samples": sheet, "time": "time", "subject": "subject", "features": "all", "scale": "log"}
+    for method in METHODS:
+        yield method, tt.train(study.values, method=method, **options).model, "circle"
+    several = tt.train(study.values, study="study", tissue="tissue", **options).model
+    yield "studies", several, "circle"
+    yield "calibrated", tt.predict(lab, several, scale="log").model, "circle"
+
+    biopsies = simulate.biopsies(60)
+    biopsies.values.iloc[:, :8].round(3).T.rename_axis("sample").to_csv(FOLDER / "line.csv")
+    for method in ("default", "endotime"):
+        refined = tt.refine(biopsies.values, samples=biopsies.sheet, time="reported_day", method=method, scale="log")
+        yield f"refine-{method}", refined.model, "line"
+
+
+if __name__ == "__main__":
+    FOLDER.mkdir(exist_ok=True)
+    recorded = []
+    for name, model, data in models():
+        path = model.save(FOLDER / f"{name}.json", overwrite=True)
+        subject = {"subject": "subject"} if data == "circle" else {}
+        found = tt.predict(FOLDER / f"{data}.csv", path, scale="log", **subject).estimates
+        recorded.append(found[["time", "lower", "upper"]].round(4).assign(model=name, data=data))
+    pd.concat(recorded).to_csv(FOLDER / "times.csv", index=False)

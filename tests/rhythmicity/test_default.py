@@ -1,9 +1,9 @@
-"""The default test of rhythms, on ordinary study designs. All data are simulated."""
+"""The default test of rhythms, on ordinary study designs. Data are simulated, but for the last test."""
 
 import numpy as np
 import pandas as pd
 import pytest
-from support import apart, shuffled
+from support import apart, real_study, shuffled
 
 import tissuetime as tt
 from tissuetime.core.moderation import moderated
@@ -245,3 +245,10 @@ def test_inspect_tells_of_the_design(rng):
     sheet = pd.DataFrame({"sample": values.columns, "time": DAY.repeat(2), "plate": DAY.repeat(2) // 12})
     found = tt.inspect(values, samples=sheet).facts["design"]
     assert found == ["The column 'plate' follows time.", "The 36 samples look like repeated measurements of 18."]
+
+
+@pytest.mark.parametrize("name", ["rna_liver_hughes2009", "rna_liver_hfd_quagliarini2019", "rna_human_ba11_chen2016"])
+def test_real_data_with_shuffled_times_rarely_gives_a_call(rng, name):
+    values, sheet = real_study(name)
+    shuffles = (sheet[["sample"]].assign(time=rng.permutation(sheet["time_h"] % 24)) for _ in range(20))
+    assert sum(tt.rhythms(values, samples=sheet, time="time").summary["rhythmic"] > 0 for sheet in shuffles) <= 3

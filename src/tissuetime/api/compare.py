@@ -12,15 +12,8 @@ from tissuetime.api.options import (
     MATRIX,
     TABLE,
     Computing,
-    Genes,
-    HoldOut,
+    Learning,
     Matrix,
-    Period,
-    Sheet,
-    Study,
-    Subject,
-    Time,
-    Tissue,
 )
 from tissuetime.api.result import Result
 from tissuetime.api.train import PANELS
@@ -41,15 +34,9 @@ from tissuetime.report.training import comparison_page
 
 
 @dataclass(frozen=True, eq=False)
-class CompareOptions(Computing, Reading):
+class CompareOptions(Learning, Computing, Reading):
     data: Matrix
     _: KW_ONLY
-    samples: Sheet = None
-    time: Time = None
-    subject: Subject = None
-    study: Study = None
-    tissue: Tissue = None
-    hold_out: HoldOut = "auto"
     methods: Annotated[
         Sequence[str], Option("The methods to compare. By default, all that the data allow.", methods=METHODS)
     ] = ()
@@ -66,8 +53,6 @@ class CompareOptions(Computing, Reading):
         Literal["none", "cohort"] | None,
         Option("With cohort, every method first learns each test set's offsets. Otherwise each sample is timed alone."),
     ] = None
-    period: Period = 24
-    features: Genes = "auto"
 
     def check(self) -> None:
         require(

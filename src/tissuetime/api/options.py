@@ -86,3 +86,17 @@ class Computing(Options):
 
     def check(self) -> None:
         require(self.jobs != 0, "--jobs cannot be 0. Use -1 for every core.")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Learning(Options):
+    """What a clock learns from."""
+
+    samples: Sheet = None
+    time: Time = None
+    subject: Subject = None
+    study: Study = None
+    tissue: Tissue = None
+    hold_out: HoldOut = "auto"
+    period: Period = 24
+    features: Genes = "auto"

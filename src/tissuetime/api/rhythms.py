@@ -186,6 +186,7 @@ def rhythms(options: RhythmsOptions, run: Run) -> Rhythms:
         "rhythmic": int(tables["rhythms"]["rhythmic"].sum()),
         "adjusted_for": [*options.adjust, *found.adjusted],
         "subjects_repeat": found.series.subjects is not None,
+        "random_rhythms": found.series.subjects is not None and (method.shares or bool(groups)),
         "steps": analysis.steps,
         "loading": [] if loading is None else loading_rhythm(loading[used], series.times[:, 0], timed.period),
         "warnings": found.warnings + analysis.warnings,

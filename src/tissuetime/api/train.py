@@ -10,7 +10,11 @@ import msgspec
 import pandas as pd
 
 from tissuetime.api.models import FILE_NAME, Model, WithModel
-from tissuetime.api.options import Computing, Genes, HoldOut, Matrix, Period, Sheet, Study, Subject, Time, Tissue
+from tissuetime.api.options import (
+    Computing,
+    Learning,
+    Matrix,
+)
 from tissuetime.api.result import with_ids
 from tissuetime.api.verb import verb
 from tissuetime.clocks import panels
@@ -35,17 +39,9 @@ _FEWEST_TO_RESAMPLE = 5
 
 
 @dataclass(frozen=True, eq=False)
-class TrainOptions(Computing, Reading):
+class TrainOptions(Learning, Computing, Reading):
     data: Matrix
     _: KW_ONLY
-    samples: Sheet = None
-    time: Time = None
-    subject: Subject = None
-    study: Study = None
-    tissue: Tissue = None
-    hold_out: HoldOut = "auto"
-    period: Period = 24
-    features: Genes = "auto"
     method: Annotated[str, Option("Our own method, or a published one.", methods=METHODS)] = "default"
     l1_ratio: Annotated[float | None, Option("The elastic net's mixing value (alpha). Tuned if not given.", SHARE)] = (
         None

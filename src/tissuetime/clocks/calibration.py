@@ -10,8 +10,9 @@ from tissuetime.clocks.between_labs import Variation, for_tissue
 from tissuetime.clocks.lab import fit_lab
 from tissuetime.clocks.likelihood import Likelihood, nearest_platform
 from tissuetime.clocks.model import Clock, Lab
-from tissuetime.clocks.predict import ALONE, Labels, can_be_timed, predict
+from tissuetime.clocks.predict import ALONE, Labels, predict
 from tissuetime.clocks.profile import Profile
+from tissuetime.clocks.reader import can_be_timed
 from tissuetime.clocks.splitting import unnamed_groups
 from tissuetime.core.arrays import Array, canonical_order, chunks, groups_of, observed_mean
 from tissuetime.core.errors import require

@@ -10,7 +10,8 @@ import pandas as pd
 from tissuetime.clocks import calibration
 from tissuetime.clocks.draws import Draws
 from tissuetime.clocks.model import Clock, Trust
-from tissuetime.clocks.predict import ALONE, Labels, Reader, batches, can_be_timed, predict
+from tissuetime.clocks.predict import ALONE, Labels, batches, predict
+from tissuetime.clocks.reader import Reader, can_be_timed
 from tissuetime.clocks.settings import SETTINGS
 from tissuetime.core import circle
 from tissuetime.core.arrays import Array, codes, groups_of

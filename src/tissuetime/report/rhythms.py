@@ -11,6 +11,7 @@ import pandas as pd
 
 from tissuetime.core import circle, citations
 from tissuetime.core.arrays import Array
+from tissuetime.core.method import Method
 from tissuetime.report.drawing import (
     COLOURS,
     GREY,
@@ -22,7 +23,6 @@ from tissuetime.report.drawing import (
     short,
 )
 from tissuetime.report.page import Page, Plot, Section, counted
-from tissuetime.rhythmicity.methods import RhythmMethod
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -179,7 +179,7 @@ def _rhythms_section(tables: dict[str, pd.DataFrame], measured: _Measurements, s
     return Section("Rhythms", "The full table is in rhythms.csv.", plots, table.sort_values("p"))
 
 
-def _methods(facts: dict[str, Any], method: RhythmMethod, samples: pd.DataFrame) -> str:
+def _methods(facts: dict[str, Any], method: Method, samples: pd.DataFrame) -> str:
     inferred = "ordering_verdict" in facts and not facts["naive"]
     random_rhythms = "The scatter of the subjects' own rhythms was allowed for by a cluster-robust covariance."
     sentences = {
@@ -190,7 +190,7 @@ def _methods(facts: dict[str, Any], method: RhythmMethod, samples: pd.DataFrame)
         "Each feature's period was searched for, and its p-value allows for the search.": facts["period_range"],
         f"The covariates were {', '.join(facts['adjusted_for'])}.": facts["adjusted_for"],
         "Subjects had their own levels.": facts["subjects_repeat"],
-        random_rhythms: facts["subjects_repeat"] and (method.shares or "groups" in facts),
+        random_rhythms: facts["random_rhythms"],
         "Times were inferred, and each feature was tested against times inferred without it.": inferred,
         " ".join(facts["steps"]): True,
         f"Features were called rhythmic at {facts['rule']}.": True,
@@ -206,7 +206,7 @@ def rhythms_page(
     facts: dict[str, Any],
     values: Array,
     shown: list[int],
-    method: RhythmMethod,
+    method: Method,
     caveat: str,
 ) -> Page:
     table, samples, period = tables["rhythms"], tables["tested_samples"], facts["period"]

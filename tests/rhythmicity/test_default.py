@@ -1,4 +1,4 @@
-"""The default test of rhythms, on ordinary study designs. Data are simulated, but for the last test."""
+"""The default test of rhythms, on ordinary study designs. Data are simulated, unless read by `real_study`."""
 
 import numpy as np
 import pandas as pd
@@ -252,3 +252,32 @@ def test_real_data_with_shuffled_times_rarely_gives_a_call(rng, name):
     values, sheet = real_study(name)
     shuffles = (sheet[["sample"]].assign(time=rng.permutation(sheet["time_h"] % 24)) for _ in range(20))
     assert sum(tt.rhythms(values, samples=sheet, time="time").summary["rhythmic"] > 0 for sheet in shuffles) <= 3
+
+
+@pytest.mark.parametrize(("correlation", "options"), [(0.3, {"subject": "culture"}), (0.6, {})])
+def test_noise_that_lingers_is_no_rhythm(rng, correlation, options):
+    noise = rng.normal(0, 0.4, (FEATURES, 24))
+    for step in range(1, 24):
+        noise[:, step] += correlation * noise[:, step - 1]
+    found = run(8 + noise, TWO_DAYS, {"culture": "one"}, **options).rhythms
+    assert (found["p"] < 0.05).mean() < 0.08
+    assert found["rhythmic"].sum() <= 2
+
+
+def test_triplicates_are_seen_in_a_small_panel_and_lopsided_waves_are_not_taken_for_them(rng):
+    sample = np.arange(36) // 3
+    values = rng.normal(8, 0.4, (30, 12))[:, sample] + rng.normal(0, 0.15, (30, 36))
+    assert run(values, sample * 4.0).tables["tested_samples"]["unit"].max() == 12
+    spikes = 3 * np.exp(1.5 * (wave(DAY, rng.uniform(0, 24, (15, 1))) - 1)) + rng.normal(8, 0.2, (15, 18))
+    assert run(spikes, DAY).tables["tested_samples"]["unit"].max() == 18
+
+
+@pytest.mark.parametrize(
+    ("hours", "options"), [(TWO_DAYS, {"harmonics": 3}), (TWO_DAYS[:12], {"period_range": (20, 28)})]
+)
+def test_peak_intervals_cover_when_the_shape_or_the_period_is_free(rng, hours, options):
+    peaks = rng.uniform(3, 19, FEATURES)
+    found = run(
+        rng.normal(8, 0.4, (FEATURES, len(hours))) + wave(hours, peaks[:, None]), hours, normalise="none", **options
+    )
+    assert 0.86 < inside(found.rhythms, "peak", peaks) < 0.98

@@ -31,7 +31,7 @@ from tissuetime.core.record import Run
 from tissuetime.core.series import Series
 from tissuetime.io.options import Reading
 from tissuetime.preparation import design
-from tissuetime.preparation.columns import column_units
+from tissuetime.preparation.columns import column_text, column_units
 from tissuetime.preparation.earlier import Earlier
 from tissuetime.preparation.genes import find_features
 from tissuetime.preparation.inferred_times import inferred_times, known_times
@@ -143,6 +143,8 @@ def rhythms(options: RhythmsOptions, run: Run) -> Rhythms:
         timed = inferred_times(run, data, options.ordering, options.stated_period, options.naive, options.independent)
     method, criteria = METHODS[options.method], options.criteria
     data, loading = normalised(run, timed.data, options.normalise == "auto")
+    for name in options.ignore:
+        column_text(data, name)  # a misspelt one is a fault
     shown = find_features(data, options.show, preparation.names, "--show")
     labels, left_out = design.grouping(run, data, options.group, options.match)
     used = ~np.any([np.zeros(len(labels), bool), *left_out.values()], axis=0)

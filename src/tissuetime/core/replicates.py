@@ -23,7 +23,7 @@ def linked(first: Array, second: Array) -> Array:
 def replicates(residuals: Array, occasions: Array) -> Array:
     """A code for each sample, shared by those of one occasion whose residuals are much the same.
 
-    `residuals` are in SDs. With many features, it is enough to be more alike than samples of different occasions are.
+    `residuals` are in SDs. It is enough to be more alike than samples of different occasions are.
     """
     alone = np.arange(len(occasions))
     if residuals.shape[1] < _FEWEST_FEATURES:
@@ -31,8 +31,12 @@ def replicates(residuals: Array, occasions: Array) -> Array:
     directions = residuals / (np.linalg.norm(residuals, axis=1, keepdims=True) + 1e-12)
     some = slice(None, None, -(-len(alone) // _MOST_COMPARED))
     apart = (directions[some] @ directions[some].T)[occasions[some, None] != occasions[some]]
-    if residuals.shape[1] >= _MANY_FEATURES and len(apart):
-        limit = float(np.clip(np.quantile(apart, 0.99) + 0.1, _LEAST, _SURE))
+    if len(apart):
+        # The more samples an occasion has, the more chances each has to be like another.
+        by_chance = min(
+            0.01 if residuals.shape[1] >= _MANY_FEATURES else 0.05, 0.1 / max(np.bincount(occasions).max() - 1, 1)
+        )
+        limit = float(np.clip(np.quantile(apart, 1 - by_chance) + 0.1, _LEAST, _SURE))
         found = _alike(directions, occasions, limit)
         # Any study has a pair or two that happen to be alike. A habit of measuring twice shows in most samples.
         if (np.bincount(found)[found] > 1).mean() > _HABIT:

@@ -22,6 +22,7 @@ class Series:
     depths: Array | None = None  # of counts, relative to the usual one
     weights: Array | None = None  # samples x features, or samples x 1
     factors: Array | None = None  # hidden ones, samples x factors
+    inflation: float = 1.0  # of the waves' variance, by noise that lingers from sample to sample
 
     def rows(self, keep: Array) -> "Series":
         def kept(array: Array | None) -> Array | None:

@@ -25,7 +25,7 @@ _TIME = re.compile(
     r"time|hour|clock|phase|light|dark|night|dlmo|sleep|wake|meal|feed|cycle|^(zt|ct|tod|tp|ampm|period)"
 )
 _TIME_LABEL = re.compile(r"(?i)^((zt|ct)[ _]?\d.*|light|dark|day|night|l|d)$")
-_MOST_FEATURES = 2000
+_MOST_FEATURES, _LARGEST_PANEL = 2000, 100
 _FOLLOWS = 0.15  # the share of the cosine's or sine's information that a column takes
 _LEAST_LEFT = 0.02  # with less information left than this, no rhythm could be seen beside it
 
@@ -131,7 +131,9 @@ def repeated_measurements(values: Array, times: Array, period: float, groups: Ar
         return np.arange(len(times))
     values = some_features(values)
     values = np.nan_to_num(values - observed_mean(values))
-    waves = harmonic_design(times, period)
+    # A panel may be all strong rhythms, whose lopsidedness would make the samples of each time alike.
+    lopsided = values.shape[1] < _LARGEST_PANEL and len(np.unique(circle.wrap(times, period).round(6))) >= 5
+    waves = harmonic_design(times, period, 2 if lopsided else 1)
     design = np.c_[(np.eye(groups.max() + 1)[groups][:, :, None] * waves[:, None]).reshape(len(times), -1), known]
     residuals = values - design @ least_squares(design, values).coefficients
     # A sample's own level would make it like every other that is as high.

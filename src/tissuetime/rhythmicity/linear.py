@@ -217,7 +217,7 @@ def doubt(model: Model, found: Fit, share: bool, spent_dof: int = 0) -> Doubt:
             model, found, [variance(*own) for own in zip(found.group_squares.T, _group_dofs(found, dof), strict=True)]
         )
     if model.series.subjects is None or _subject_shares(model)[0].max() > 0.99:
-        return Doubt(covariance, dof)
+        return Doubt(covariance * model.series.inflation, dof)
     return _with_subjects(model, found, Doubt(covariance, dof), share)
 
 
@@ -244,7 +244,7 @@ def _with_subjects(model: Model, found: Fit, within: Doubt, share: bool) -> Doub
     leverage, weight = _subject_shares(model)
     own_dof = weight.sum() ** 2 / (weight**2 / (1 - leverage)).sum()
     sizes, model_sizes = (np.einsum("fii->f", part) for part in (found.sandwich, within.covariance))
-    inflation, waves = sizes / model_sizes, 1 if model.of_levels else 2 * model.harmonics
+    inflation, waves = ratio(sizes, model_sizes), 1 if model.of_levels else 2 * model.harmonics
     usual, prior_dof = np.ones(len(sizes)), np.full(len(sizes), _LEAST_PRIOR_SUBJECTS)
     if share:
         shared = moderated(inflation, np.full(len(sizes), waves * own_dof))
@@ -254,12 +254,12 @@ def _with_subjects(model: Model, found: Fit, within: Doubt, share: bool) -> Doub
         )
         prior_dof = np.maximum(borrowed / waves, prior_dof)
         if not model.of_levels:  # subjects may differ in peak alone, a direction that other features cannot lend
-            own_share = np.maximum(1 - 1 / shared.variance, 0.1)
+            own_share = np.maximum(1 - ratio(1, shared.variance, 1.0), 0.1)
             prior_dof = np.minimum(prior_dof, 1 / own_share**2)
     total = own_dof + prior_dof
     covariance = (own_dof * found.sandwich + (prior_dof * usual)[:, None, None] * within.covariance) / total[
         :, None, None
     ]
     if not model.of_levels:  # subjects' own rhythms can only add to the noise
-        covariance *= np.maximum(model_sizes / np.einsum("fii->f", covariance), 1)[:, None, None]
+        covariance *= np.maximum(ratio(model_sizes, np.einsum("fii->f", covariance)), 1)[:, None, None]
     return Doubt(covariance, np.minimum(total, within.dof), by_subject=True)

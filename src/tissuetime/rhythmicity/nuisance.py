@@ -11,6 +11,7 @@ from tissuetime.core.moderation import moderated, running_mean
 from tissuetime.core.series import Series
 from tissuetime.core.statistics import f_test, false_discovery_rate
 from tissuetime.rhythmicity.linear import Model
+from tissuetime.rhythmicity.serial import serial_inflation
 
 _MOST_FEATURES = 3000
 _FEWEST_FOR_WEIGHTS, _FEWEST_FOR_FACTORS = 50, 300  # features
@@ -19,6 +20,7 @@ _BAD_SAMPLE, _WORST_SAMPLE = (
     1000,
 )  # times the usual variance: where down-weighting starts, is full, and ends
 _DOF_FOR_EACH_FACTOR, _MOST_FACTORS = 4, 4
+_PLAINLY_ONE_SERIES = 0.4  # separate animals show less correlation than this, from the order of their handling
 _CYCLES_FOR_DRIFT = 1.25  # in a shorter series, a trend is too like a lopsided wave
 
 
@@ -56,6 +58,13 @@ def allowed_for(model: Model) -> Allowed:
     if (sample_weights < 1).any():
         series, few = _weighted(series, sample_weights), replace(few, series=_weighted(few.series, sample_weights))
         done.append("Samples whose residual variance was over twice the usual one were weighted down.")
+    correlation, inflation = (0.0, 1.0) if series.inferred else serial_inflation(few)
+    lingers = f"Neighbouring samples' noise has a correlation of {correlation:.2f}"
+    if inflation > 1 and (series.subjects is not None or correlation > _PLAINLY_ONE_SERIES):
+        done.append(f"{lingers}, so variances were raised {inflation:.1f}-fold.")
+        return Allowed(replace(series, inflation=inflation), sample_weights, done, warnings)
+    if inflation > 1:
+        warnings.append(f"{lingers}. If one culture or person was followed, p is too small: name it with --subject.")
     # On inferred times, the strongest factor of the residuals is those times' own error.
     if (
         not series.inferred

@@ -116,6 +116,8 @@ def _described(found: linear.Fit, doubt: linear.Doubt, period: float, level: flo
     shape, quantile = waves.shape(found.coefficients), waves.t_quantile(doubt.dof, level)
     p = waves.wald(found.coefficients, doubt)[1]
     reach = waves.peak_reach(waves.standard_error(shape.peak_gradient, doubt.covariance), quantile)
+    if found.coefficients.shape[1] > 2:
+        reach = np.maximum(reach, waves.lopsided_peak_reach(found.coefficients, doubt.covariance, shape.peak, quantile))
     margin = quantile * waves.standard_error(shape.amplitude_gradient, doubt.covariance)
     return pd.DataFrame(
         {
@@ -166,7 +168,10 @@ def _with_periods(
         middle_peak - turns * period,
         (table["peak_upper"] - table["peak_time"]).to_numpy() / series.period * period,
     )
-    reach = np.minimum(np.hypot(reach, turns * (upper - lower) / 2), period / 2)
+    reach = np.minimum(
+        np.hypot(reach, (series.times[:, 0].mean() - peak) / period * np.maximum(upper - period, period - lower)),
+        period / 2,
+    )
     half_chi_square = waves.wald(found.coefficients, doubt)[0]
     return table.assign(
         peak_time=peak,

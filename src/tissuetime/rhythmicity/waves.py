@@ -79,3 +79,21 @@ def peak_reach(error: Array, quantile: Array) -> Array:
     """Half of Fieller's interval, from a standard error; both in cycles. It is 0.5 if there may be no peak."""
     sine = quantile * 2 * np.pi * error
     return np.where(sine >= 1, 0.5, np.arcsin(np.minimum(sine, 1)) / (2 * np.pi))
+
+
+def lopsided_peak_reach(coefficients: Array, covariance: Array, peak: Array, quantile: Array) -> Array:
+    """How far off another time may be at which the curve could be both level and at its highest.
+
+    With several harmonics, noise can make a sharp bump on a broad top, and the curvature there is then no guide.
+    """
+    harmonics, reach = coefficients.shape[1] // 2, np.zeros(len(peak))
+    at_peak = harmonic_design(peak, 1, harmonics)[:, 1:]
+    for step in np.linspace(-0.5, 0.5, 97):
+        slopes = _derivatives(coefficients, peak + step)[0]
+        drop = at_peak - harmonic_design(peak + step, 1, harmonics)[:, 1:]
+        level, as_high = (
+            np.abs((coefficients * part).sum(axis=1)) < quantile * standard_error(part, covariance)
+            for part in (slopes, drop)
+        )
+        reach = np.where(level & as_high, np.maximum(reach, abs(step)), reach)
+    return reach

@@ -122,7 +122,7 @@ def sizes(folder):
     for features in (200, 2000, 20_000):
         study = simulate.time_course(48, features, rhythmic=0.15)
         data, sheet, size = saved(folder, study)
-        tt.rhythms(data, samples=sheet).save(folder / "rhythms", report=False, overwrite=True)
+        tt.rhythms(data, samples=sheet, scale="log").save(folder / "rhythms", report=False, overwrite=True)
         sets = np.random.default_rng(0).choice(study.values.index, (features // 2, 50))
         (folder / "sets.gmt").write_text(
             "".join(f"set {number}\t\t" + "\t".join(genes) + "\n" for number, genes in enumerate(sets))

@@ -9,7 +9,7 @@ from scipy import special
 from tissuetime.clocks.settings import SETTINGS
 from tissuetime.core import circle
 from tissuetime.core.arrays import Array, codes, group_means, observed_mean, standardised, varies
-from tissuetime.core.curves import harmonic_design, least_squares
+from tissuetime.core.curves import harmonic_design, residuals_of
 from tissuetime.core.errors import require
 from tissuetime.core.replicates import linked, replicates
 from tissuetime.core.training import Training
@@ -104,7 +104,7 @@ def _residuals(training: Training) -> tuple[Array, int]:
     values -= values.mean(axis=1, keepdims=True) if values.size else 0
     harmonics = 2 if time_codes(training).max() + 1 >= 8 else 1
     design = harmonic_design(training.times, training.period, harmonics)
-    residuals = values - design @ least_squares(design, values).coefficients
+    residuals = residuals_of(design, values)
     return standardised(residuals), 2 * harmonics + int(training.studies.max()) + 1
 
 

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from tissuetime.core import circle
 from tissuetime.core.arrays import Array, chunks, group_sums, ratio, small_inverses
+from tissuetime.core.statistics import f_test
 
 
 def harmonic_design(time: ArrayLike, period: float, harmonics: int = 1) -> Array:
@@ -123,3 +124,8 @@ def _inverses(grams: Array, sizes: Array) -> tuple[Array, Array]:
 
 def residuals_of(design: Array, values: Array) -> Array:
     return np.asarray(values - design @ least_squares(design, values).coefficients)
+
+
+def p_between(smaller: LeastSquares, larger: LeastSquares) -> Array:
+    """For each feature, the F test of the terms that the larger model adds."""
+    return f_test(smaller.residual_squares, larger.residual_squares, larger.rank - smaller.rank, larger.residual_dof)

@@ -8,11 +8,10 @@ import numpy as np
 
 from tissuetime.core import circle
 from tissuetime.core.arrays import Array, codes, observed_mean, standardised
-from tissuetime.core.curves import harmonic_design, indicators, least_squares
+from tissuetime.core.curves import harmonic_design, indicators, least_squares, p_between, residuals_of
 from tissuetime.core.dataset import Dataset
 from tissuetime.core.errors import InputError
 from tissuetime.core.replicates import replicates
-from tissuetime.core.statistics import f_test
 from tissuetime.io.cells import simplified
 from tissuetime.preparation.columns import column_labels, column_quantity, name_words
 
@@ -34,7 +33,6 @@ _LEAST_LEFT = 0.02  # with less information left than this, no rhythm could be s
 class Confounder:
     name: str
     columns: Array  # for a design matrix
-    is_batch: bool  # by its name
     separable: bool  # a rhythm can still be fitted beside it
 
 
@@ -103,7 +101,7 @@ def confounders(
         if is_batch_name(name) or (
             separable and varies_within_times and _moves_values(data.values, np.c_[base, waves], columns, subjects)
         ):
-            found.append(Confounder(name, columns, is_batch_name(name), separable))
+            found.append(Confounder(name, columns, separable))
             base = np.c_[base, columns] if separable else base
             before = _information(waves, base, subjects)
     return found
@@ -120,7 +118,7 @@ def _moves_values(values: Array, design: Array, columns: Array, subjects: Array 
     values = some_features(values)
     values = values - observed_mean(values)
     smaller, larger = (least_squares(terms, values, subjects) for terms in (design, np.c_[design, columns]))
-    p = f_test(smaller.residual_squares, larger.residual_squares, larger.rank - smaller.rank, larger.residual_dof)
+    p = p_between(smaller, larger)
     return bool(len(p) and (p < 0.01).mean() > 0.1)
 
 
@@ -135,7 +133,7 @@ def repeated_measurements(values: Array, times: Array, period: float, groups: Ar
     lopsided = values.shape[1] < _LARGEST_PANEL and len(np.unique(circle.wrap(times, period).round(6))) >= 5
     waves = harmonic_design(times, period, 2 if lopsided else 1)
     design = np.c_[(np.eye(groups.max() + 1)[groups][:, :, None] * waves[:, None]).reshape(len(times), -1), known]
-    residuals = values - design @ least_squares(design, values).coefficients
+    residuals = residuals_of(design, values)
     # A sample's own level would make it like every other that is as high.
     residuals = standardised(residuals - residuals.mean(axis=1, keepdims=True)) if residuals.size else residuals
     return replicates(residuals, occasions)

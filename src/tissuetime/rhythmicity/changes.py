@@ -9,7 +9,6 @@ from tissuetime.core.statistics import false_discovery_rate
 from tissuetime.rhythmicity.discovery import favouring_q
 
 CHANGES = ("same", "undecided", "lost", "gained", "changed", "arrhythmic")
-DIFFERENT = ("lost", "gained", "changed")
 SAME_PEAK, SAME_AMPLITUDE = 1 / 8, 0.5  # of the cycle, and of the larger amplitude
 
 

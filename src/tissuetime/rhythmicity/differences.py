@@ -45,12 +45,9 @@ def compared(series: Series, other: Array, criteria: Criteria, share: bool, peri
         criteria.level,
     )
     # Where either group may have no peak at all, they may differ by anything.
-    weaker_p = np.maximum(
-        *(
-            waves.wald(found.coefficients[:, part], replace(doubt, covariance=doubt.covariance[:, part, part]))[1]
-            for part in (slice(own.shape[1]), slice(own.shape[1], None))
-        )
-    )
+    reference_p = waves.p_of_terms(found.coefficients, doubt, slice(own.shape[1]))
+    own_p = waves.p_of_terms(found.coefficients, doubt, slice(own.shape[1], None))
+    weaker_p = np.maximum(reference_p, own_p)
     reach = np.where(weaker_p > 1 - criteria.level, 0.5, np.minimum(peak["_upper"] - peak[""], 0.5))
     peak = {
         "": peak[""] * periods,

@@ -6,19 +6,17 @@ import numpy as np
 
 from tissuetime.core import circle
 from tissuetime.core.arrays import Array, observed_mean, ratio
-from tissuetime.core.curves import least_squares
+from tissuetime.core.curves import least_squares, p_between
 from tissuetime.core.moderation import moderated, running_mean
 from tissuetime.core.series import Series
-from tissuetime.core.statistics import f_test, false_discovery_rate
+from tissuetime.core.statistics import false_discovery_rate
 from tissuetime.rhythmicity.linear import Model
 from tissuetime.rhythmicity.serial import serial_inflation
 
 _MOST_FEATURES = 3000
 _FEWEST_FOR_WEIGHTS, _FEWEST_FOR_FACTORS = 50, 300  # features
-_BAD_SAMPLE, _WORST_SAMPLE = (
-    (2.0, 5.0),
-    1000,
-)  # times the usual variance: where down-weighting starts, is full, and ends
+_BAD_SAMPLE = (2.0, 5.0)  # times the usual variance: where down-weighting starts, and where it is full
+_WORST_SAMPLE = 1000  # likewise, where it ends
 _DOF_FOR_EACH_FACTOR, _MOST_FACTORS = 4, 4
 _PLAINLY_ONE_SERIES = 0.4  # separate animals show less correlation than this, from the order of their handling
 _CYCLES_FOR_DRIFT = 1.25  # in a shorter series, a trend is too like a lopsided wave
@@ -95,13 +93,9 @@ def _weighted(series: Series, sample_weights: Array) -> Series:
 
 def _added_p(model: Model, columns: Array) -> Array:
     """For each feature, the p-value of adding these columns."""
-    p = []
-    for piece in model.pieces():
-        smaller, larger = piece.fit, piece.fitted(np.c_[piece.design, columns])
-        p.append(
-            f_test(smaller.residual_squares, larger.residual_squares, larger.rank - smaller.rank, larger.residual_dof)
-        )
-    return np.concatenate(p)
+    return np.concatenate(
+        [p_between(piece.fit, piece.fitted(np.c_[piece.design, columns])) for piece in model.pieces()]
+    )
 
 
 def _drift(model: Model) -> tuple[Array, list[str]]:
@@ -228,7 +222,6 @@ def _hidden_factors(model: Model) -> Array:
 
 def _robust_slopes(loadings: Array, waves: Array, noise: float) -> Array:
     """Of the waves on the loadings (terms, factors), heeding least the features with a rhythm of their own."""
-    weights = np.ones(len(waves))
     signal = np.maximum(1 - noise / np.mean(loadings**2, axis=0), 0.2)  # noise in the loadings flattens the slopes
     slopes = np.zeros((loadings.shape[1], waves.shape[1]))
     for _ in range(12):

@@ -195,13 +195,9 @@ def _with_origin(table: pd.DataFrame, model: Model) -> pd.DataFrame:
         both = replace(model, series=replace(series, period=24), harmonics=2)
         found = linear.fit(both)
         doubt = linear.doubt(both, found, share=False)
-        (day_p, day), (half_day_p, half_day) = (
-            (
-                waves.wald(found.coefficients[:, own], replace(doubt, covariance=doubt.covariance[:, own, own]))[1],
-                np.linalg.norm(found.coefficients[:, own], axis=1),
-            )
-            for own in (slice(2), slice(2, 4))
-        )
+        first_and_second = slice(2), slice(2, 4)
+        day_p, half_day_p = (waves.p_of_terms(found.coefficients, doubt, terms) for terms in first_and_second)
+        day, half_day = (np.linalg.norm(found.coefficients[:, terms], axis=1) for terms in first_and_second)
         harmonic = ((day_p < 0.05) & (day > half_day)) | (half_day_p > 0.05)
         origin = np.select(
             [harmonic, (half_day_p <= 0.05) & (day < half_day)], ["harmonic of 24 h", "12 h"], "cannot tell"

@@ -1,6 +1,6 @@
 """What a fitted wave says: whether it is there, and its amplitude and peak, each with its variance."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
@@ -21,6 +21,11 @@ def wald(estimates: Array, doubt: Doubt) -> tuple[Array, Array]:
     squares[usable] = np.einsum("fi,fij,fj->f", estimates[usable], small_inverses(covariance), estimates[usable])
     left = np.maximum(doubt.dof - (terms - 1) * doubt.by_subject, 0.5)  # Hotelling's
     return squares / 2, special.betainc(left / 2, terms / 2, doubt.dof / (doubt.dof + np.maximum(squares, 0)))
+
+
+def p_of_terms(estimates: Array, doubt: Doubt, terms: slice) -> Array:
+    """The same test of some of the estimates: one group's wave, or one harmonic."""
+    return wald(estimates[:, terms], replace(doubt, covariance=doubt.covariance[:, terms, terms]))[1]
 
 
 def t_quantile(dof: Array, level: float) -> Array:

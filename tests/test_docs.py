@@ -53,7 +53,7 @@ def test_the_worked_examples_find_what_they_say(cli, monkeypatch):
     counts = {
         name: pd.read_csv(f"{name}/rhythms.csv")["rhythmic"].sum() for name in ("brain_rhythms", "csf_rhythms", "liver")
     }
-    assert counts == {"brain_rhythms": 0, "csf_rhythms": 0, "liver": 7446}
+    assert counts == {"brain_rhythms": 0, "csf_rhythms": 0, "liver": 7401}
 
 
 def test_the_python_page(tmp_path, monkeypatch, capsys):

@@ -281,3 +281,20 @@ def test_peak_intervals_cover_when_the_shape_or_the_period_is_free(rng, hours, o
         rng.normal(8, 0.4, (FEATURES, len(hours))) + wave(hours, peaks[:, None]), hours, normalise="none", **options
     )
     assert 0.86 < inside(found.rhythms, "peak", peaks) < 0.98
+
+
+def test_a_group_that_varies_along_one_component_makes_no_difference(rng):
+    hours, aged = np.tile(DAY, 2), np.arange(36) >= 18
+    calls = []
+    for _ in range(10):
+        component = np.outer(rng.normal(0, 1, FEATURES) * (rng.random(FEATURES) < 0.5), aged * rng.exponential(size=36))
+        found = run(study(rng, hours, rhythmic=0) + component, hours, {"group": aged}, group="group")
+        calls.append((found.differences["q"] < 0.05).sum())
+    assert np.count_nonzero(calls) <= 1
+
+
+def test_aged_hearts_have_no_invented_differences():
+    values, sheet = real_study("mouse_atlas_wang2026_other8")
+    heart = sheet[sheet["tissue"] == "right_heart"]
+    found = tt.rhythms(values[heart["sample"]], samples=heart, time="time_h", group="group").differences
+    assert (found["q"] < 0.05).mean() < 0.005

@@ -15,8 +15,6 @@ from tissuetime.rhythmicity.serial import serial_inflation
 
 _MOST_FEATURES = 3000
 _FEWEST_FOR_WEIGHTS, _FEWEST_FOR_FACTORS = 50, 300  # features
-_BAD_SAMPLE = (2.0, 5.0)  # times the usual variance: where down-weighting starts, and where it is full
-_WORST_SAMPLE = 1000  # likewise, where it ends
 _DOF_FOR_EACH_FACTOR, _MOST_FACTORS = 4, 4
 _PLAINLY_ONE_SERIES = 0.4  # separate animals show less correlation than this, from the order of their handling
 _CYCLES_FOR_DRIFT = 1.25  # in a shorter series, a trend is too like a lopsided wave
@@ -47,15 +45,10 @@ def allowed_for(model: Model) -> Allowed:
             )
 
     sample_weights = np.ones(len(series.values))
-    if len(few.series.version) >= _FEWEST_FOR_WEIGHTS:
-        if series.depths is not None:
-            series = replace(series, weights=_count_weights(replace(model, series=series), few))
-            few = replace(few, series=series.columns(some))
-            done.append("Counts were weighted by their precision, from the trend of variance on the fitted count.")
-        sample_weights = _sample_weights(few)
-    if (sample_weights < 1).any():
-        series, few = _weighted(series, sample_weights), replace(few, series=_weighted(few.series, sample_weights))
-        done.append("Samples whose residual variance was over twice the usual one were weighted down.")
+    if len(few.series.version) >= _FEWEST_FOR_WEIGHTS and series.depths is not None:
+        series = replace(series, weights=_count_weights(replace(model, series=series), few))
+        few = replace(few, series=series.columns(some))
+        done.append("Counts were weighted by their precision, from the trend of variance on the fitted count.")
     correlation, inflation = (0.0, 1.0) if series.inferred else serial_inflation(few)
     lingers = f"Neighbouring samples' noise has a correlation of {correlation:.2f}"
     if inflation > 1 and (series.subjects is not None or correlation > _PLAINLY_ONE_SERIES):
@@ -70,6 +63,7 @@ def allowed_for(model: Model) -> Allowed:
         and (factors := _hidden_factors(few)).size
     ):
         series = replace(series, factors=factors)
+        sample_weights = 1 - (np.linalg.qr(factors)[0] ** 2).sum(axis=1)  # a factor may be one bad sample
         done.append(
             f"Hidden factors of the residuals ({factors.shape[1]}) were found as in RUV-4; a rhythm's p is the "
             "geometric mean of the tests with and without them."
@@ -85,10 +79,6 @@ def _some_features(series: Series) -> Array:
     places = np.flatnonzero(usable & (measured >= np.median(measured[usable]) if usable.any() else usable))
     places = places[np.argsort(observed_mean(values)[places], kind="stable")]
     return places[:: -(-len(places) // _MOST_FEATURES) or 1]
-
-
-def _weighted(series: Series, sample_weights: Array) -> Series:
-    return replace(series, weights=sample_weights[:, None] * (1 if series.weights is None else series.weights))
 
 
 def _added_p(model: Model, columns: Array) -> Array:
@@ -150,40 +140,6 @@ def _in_sds(model: Model) -> tuple[Array, Array, Array]:
     variance = moderated(ratio(np.nansum(residuals**2, axis=0), dof), dof, observed_mean(model.series.values)).variance
     sds = np.sqrt(np.where(dof > 0, variance, np.nan))
     return residuals / sds, sds, dof
-
-
-def _leverages(model: Model, weights: Array) -> Array:
-    design, blocks = np.column_stack(model.design(model.series.times[:, 0])), model.blocks
-    of_blocks = np.zeros(len(weights))
-    if blocks is not None:
-        totals = np.bincount(blocks, weights)
-        means = np.column_stack([np.bincount(blocks, weights * column) / totals for column in design.T])
-        design, of_blocks = design - means[blocks], weights / totals[blocks]
-    design = design * np.sqrt(weights)[:, None]
-    return np.asarray(np.einsum("ij,ji->i", design, np.linalg.pinv(design, 1e-8)) + of_blocks)
-
-
-def _sample_weights(model: Model) -> Array:
-    """Each sample's precision, as in Ritchie et al. 2006, by iterating on the residuals' expected squares."""
-    weights = np.ones(len(model.series.values))
-    usual = (
-        1 if model.series.weights is None else (model.series.weights / model.series.weights.mean(axis=0)).mean(axis=1)
-    )
-    for _ in range(3):
-        scaled, _, dof = _in_sds(replace(model, series=_weighted(model.series, weights)))
-        if np.median(dof) < 4:
-            break
-        spare = 1 - _leverages(model, weights * usual)
-        # A few features' worth of the usual variance steadies samples that the fit leaves little of.
-        counts = (~np.isnan(scaled)).sum(axis=1)
-        variances = (np.nansum(scaled**2, axis=1) + 10) / (counts * spare + 10)
-        excess = np.log(variances / weights / np.median(variances / weights))
-        # Features are correlated, so ordinary samples differ somewhat by chance. Weighing that would overfit.
-        sure = np.interp(excess, np.log(_BAD_SAMPLE), [0, 1])
-        if not sure.any():
-            return np.ones(len(weights))
-        weights = np.exp(-sure * np.minimum(excess, np.log(_WORST_SAMPLE)))
-    return weights
 
 
 def _hidden_factors(model: Model) -> Array:

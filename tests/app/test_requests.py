@@ -219,3 +219,18 @@ def test_a_new_sheet_has_its_own_time_column_guessed(client):
         client, "data/1", data="data-1/upload-1/tissue.csv", time="time", **{"samples-file": upload(sheet, "b.csv")}
     )
     assert selected(page, "time") == "ZT"
+
+
+@pytest.mark.parametrize("damage", [None, "", '{"headline": "12 of', "{}"])
+def test_a_damaged_outcome_costs_no_results(client, workspace, damage):
+    post(client, "data", example="course")
+    files = {"data": "data-1/upload-1/tissue.csv", "samples": "data-1/upload-1/tissue_samples.csv"}
+    post(client, "data/1/ask/rhythms", **files)
+    run = workspace.folder / "data-1" / "run-2"
+    (run / "outcome.json").unlink()
+    if damage is not None:
+        (run / "outcome.json").write_text(damage)
+    post(client, "data/1/ask/rhythms", **files, period="12")
+    assert "tested features" in client.get("/token/data/1/run/2").text
+    assert client.get("/token/data/1/run/2/files").status_code == 200
+    assert (run / "results" / "rhythms.csv").is_file()

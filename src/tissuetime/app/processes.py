@@ -51,7 +51,7 @@ class Processes:
         """None while it runs."""
         with self._lock:
             is_running = run.folder in self._running and self._running[run.folder].poll() is None
-        return run.outcome or (None if is_running else Outcome(message=_STOPPED))
+        return run.recorded_outcome if is_running else run.outcome or Outcome(message=_STOPPED)
 
     def cancel(self, run: SavedRun) -> None:
         with self._lock:

@@ -21,7 +21,7 @@ from typing import IO, TypeAlias, TypeVar
 import msgspec
 
 from tissuetime.core.errors import listing, require
-from tissuetime.io.saving.writers import write_file
+from tissuetime.io.saving.writers import read_summary, write_file
 
 Answers: TypeAlias = dict[str, list[str]]
 Record = TypeVar("Record", bound=msgspec.Struct)
@@ -119,8 +119,21 @@ class SavedRun:
         return self.folder / "results"
 
     @property
-    def outcome(self) -> Outcome | None:
+    def has_results(self) -> bool:
+        """Tables appear only once all of a run's files have been written."""
+        return any(self.results.glob("*.csv"))
+
+    @property
+    def recorded_outcome(self) -> Outcome | None:
         return read_record(self.folder / "outcome.json", Outcome)
+
+    @property
+    def outcome(self) -> Outcome | None:
+        """How the run ended. The results themselves show that it finished, even if its record is damaged."""
+        recorded = self.recorded_outcome
+        if (recorded and recorded.headline) or not self.has_results:
+            return recorded
+        return Outcome(headline=(read_summary(self.results) or {}).get("headline") or "Finished")
 
     @property
     def progress(self) -> Progress:
@@ -131,7 +144,7 @@ class SavedRun:
             write_record(self.folder / "progress.json", progress)
 
     def end(self, outcome: Outcome) -> None:
-        if not outcome.headline:
+        if not self.has_results:
             shutil.rmtree(self.results, ignore_errors=True)
         write_record(self.folder / "outcome.json", outcome)
 

@@ -14,9 +14,9 @@ from studies import paths, study
 from threadpoolctl import threadpool_limits
 
 import tissuetime as tt
-from tissuetime.clocks import elastic_net
 from tissuetime.core.circle import to_point
-from tissuetime.core.training import folds
+from tissuetime.methods.clocks import elastic_net
+from tissuetime.methods.clocks.training import folds
 
 GLMNET = """suppressMessages(library(glmnet)); z <- as.matrix(read.csv("{0}/ratios.csv", header=FALSE))
 y <- z[, 1:2]; z <- z[, -(1:2)]

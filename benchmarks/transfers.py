@@ -8,7 +8,7 @@ import pandas as pd
 from studies import markdown, study
 
 import tissuetime as tt
-from tissuetime.clocks.methods import METHODS
+from tissuetime.methods.clocks.methods import METHODS
 
 
 def errors(source, target, time, **options):

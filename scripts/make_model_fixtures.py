@@ -12,8 +12,8 @@ import pandas as pd
 
 import tissuetime as tt
 from tissuetime import simulate
-from tissuetime.clocks.methods import METHODS
 from tissuetime.io.saving.model_file import FORMAT_VERSION
+from tissuetime.methods.clocks.methods import METHODS
 
 FOLDER = Path(__file__).parents[1] / "tests" / "fixtures" / f"format{FORMAT_VERSION}"
 

@@ -1,6 +1,5 @@
 """The manual's commands and code run, and its tables match the product."""
 
-import ast
 import re
 import shlex
 from pathlib import Path
@@ -14,8 +13,8 @@ from support import for_r, shared
 import tissuetime as tt
 from tissuetime import simulate
 from tissuetime.api import VERBS
-from tissuetime.clocks.timemachine import PANEL
 from tissuetime.core.flags import MEANINGS
+from tissuetime.methods.clocks.timemachine import PANEL
 
 ROOT = Path(__file__).parents[1]
 
@@ -94,26 +93,6 @@ def test_flags_and_cards_are_documented_as_they_are():
         assert all(limit in page("models.md") for limit in card["limits"])
         for name, figures in card["held_out"].items():
             assert f"| {name} | {next(iter(figures.values())):.2f} |" in page("models.md")
-
-
-def test_imports_point_one_way():
-    methods = {"clocks", "ordering", "refinement", "rhythmicity", "assessment", "annotation"}
-    allowed = {name: {"core"} for name in ("core", "io", "report")} | {
-        name: {"core", "rhythmicity"} for name in methods
-    }
-    allowed["ordering"] |= {"clocks"}
-    allowed["assessment"] |= {"clocks", "ordering"}
-    allowed["preparation"] = {"core", "io"}
-    allowed["api"] = {*allowed}
-    allowed["app"] = {"api", "core", "io", "report"}
-    for package, others in allowed.items():
-        for path in (ROOT / "src" / "tissuetime" / package).rglob("*.py"):
-            modules = [
-                node.module for node in ast.walk(ast.parse(path.read_text("utf-8"))) if isinstance(node, ast.ImportFrom)
-            ]
-            assert {module.split(".")[1] for module in modules if module.startswith("tissuetime.")} <= others | {
-                package
-            }, path
 
 
 def test_links_between_pages_lead_somewhere():

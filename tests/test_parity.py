@@ -8,7 +8,7 @@ import pytest
 from support import apart
 
 import tissuetime as tt
-from tissuetime.annotation.network import network
+from tissuetime.methods.annotation.network import network
 
 
 def case(name):

@@ -5,10 +5,10 @@ import pandas as pd
 from builds.shared import figures, pooled, save, study, summary, tested
 
 import tissuetime as tt
-from tissuetime.clocks.melatonin import USUAL_ONSET
 from tissuetime.core import circle
 from tissuetime.core.card import Card
-from tissuetime.preparation.genes import bundled_names
+from tissuetime.methods.clocks.melatonin import USUAL_ONSET
+from tissuetime.study.genes import bundled_names
 
 STUDIES = {"moller": "Möller-Levet (array)", "archer": "Archer (array)", "braun": "Braun (RNA-seq)"}
 

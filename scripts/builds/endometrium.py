@@ -7,7 +7,7 @@ import tissuetime as tt
 from tissuetime.api.models import Model
 from tissuetime.core.card import Card
 from tissuetime.core.statistics import rank_correlation
-from tissuetime.refinement.assay import Assay
+from tissuetime.methods.refinement.assay import Assay
 
 
 def against_reports(found, sheet):

@@ -4,10 +4,10 @@ import pandas as pd
 from builds.shared import SHARED, study
 from builds.tissues import CLOCK_GENES
 
-from tissuetime.clocks.timemachine import PANEL
 from tissuetime.io.reference.gene_tables import read_gene_table
 from tissuetime.io.reference.identifiers import BUNDLED_TABLE, bundled_symbols
-from tissuetime.preparation.genes import bundled_names
+from tissuetime.methods.clocks.timemachine import PANEL
+from tissuetime.study.genes import bundled_names
 
 OTHER_GENES = ("RPL19", "CXCL14", "DPP4", "GPX3", "IGFBP1", "IL2RB", "SLC15A2")
 

@@ -7,9 +7,8 @@ import msgspec
 import pandas as pd
 
 import tissuetime as tt
-from tissuetime.api.models import BUNDLED
 from tissuetime.core import metrics
-from tissuetime.io.saving.model_file import write_model
+from tissuetime.io.saving.model_file import BUNDLED, write_model
 
 SHARED = Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parents[3] / "shared"
 

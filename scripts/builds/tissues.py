@@ -7,8 +7,8 @@ from builds.shared import pooled, study
 import tissuetime as tt
 from tissuetime.core.record import Run
 from tissuetime.io.options import Reading
-from tissuetime.preparation.genes import bundled_names
-from tissuetime.preparation.pipeline import Preparation
+from tissuetime.study.genes import bundled_names
+from tissuetime.study.pipeline import Preparation
 
 CLOCK_GENES = (
     "Bmal1", "Bhlhe40", "Bhlhe41", "Ciart", "Clock", "Cry1", "Cry2", "Dbp", "Hlf", "Nfil3", "Npas2", "Nr1d1", "Nr1d2",
@@ -37,7 +37,7 @@ def clock_genes(name, label, scale, tissue=None, groups=None):
     """One data set's log2 values and a plain sheet. `groups` are those of its animals whose clocks are intact."""
     values, sheet = study(name)
     run = Run("build")
-    data = Preparation.of(run, Reading(scale=scale)).study(run, values, use="alone", needs_sign=True)
+    data = Preparation.of(run, Reading(scale=scale)).log2_matrix(run, values, use="alone", needs_sign=True)
     logs = pd.DataFrame(data.values.T, data.features, name + sheet["sample"])
     logs = logs.groupby([bundled_names().genes(gene)[0] for gene in logs.index]).mean()
     logs = logs.reindex([gene.upper() for gene in CLOCK_GENES]).set_axis(CLOCK_GENES)

@@ -10,20 +10,18 @@ from sklearn.metrics import make_scorer
 from sklearn.utils.validation import check_is_fitted, check_random_state, validate_data
 
 from tissuetime.api.models import Model
-from tissuetime.api.spelling import spelled_errors
 from tissuetime.api.train import TrainOptions
-from tissuetime.clocks import train
-from tissuetime.clocks.fitting import FEWEST_FEATURES
-from tissuetime.clocks.held_out import FEWEST_SAMPLES
-from tissuetime.clocks.methods import METHODS
-from tissuetime.clocks.model import Clock
-from tissuetime.clocks.predict import predict
-from tissuetime.clocks.validation import draws_for
 from tissuetime.core import metrics
 from tissuetime.core.arrays import Array, codes
 from tissuetime.core.errors import require
-from tissuetime.core.options import declarations
-from tissuetime.core.training import Training
+from tissuetime.methods.clocks import train
+from tissuetime.methods.clocks.fitting import FEWEST_FEATURES
+from tissuetime.methods.clocks.held_out import FEWEST_SAMPLES
+from tissuetime.methods.clocks.methods import METHODS
+from tissuetime.methods.clocks.model import Clock
+from tissuetime.methods.clocks.predict import predict
+from tissuetime.methods.clocks.validation import draws_for
+from tissuetime.study.study import Study
 
 
 def circular_error(y_true: ArrayLike, y_pred: ArrayLike, period: float = 24) -> float:
@@ -79,22 +77,21 @@ class ClockRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             ensure_min_samples=FEWEST_SAMPLES,
             ensure_min_features=FEWEST_FEATURES,
         )
-        with spelled_errors(declarations(TrainOptions)):
-            options = TrainOptions(
-                values,
-                method=self.method,
-                period=self.period,
-                features=self.features,
-                panel_size=self.panel_size,
-                l1_ratio=self.l1_ratio,
-                penalty=self.penalty,
-                seed=self._seed(),
-                jobs=self.n_jobs,
-            )
-            subjects = np.arange(len(times)) if groups is None else codes(groups)
-            training = Training(values, times.astype(float), subjects, 0 * subjects, self.period)
-            names = [str(name) for name in getattr(self, "feature_names_in_", range(values.shape[1]))]
-            trained = train.train(METHODS[self.method], training, names, options.fit_options)
+        options = TrainOptions(
+            values,
+            method=self.method,
+            period=self.period,
+            features=self.features,
+            panel_size=self.panel_size,
+            l1_ratio=self.l1_ratio,
+            penalty=self.penalty,
+            seed=self._seed(),
+            jobs=self.n_jobs,
+        )
+        subjects = np.arange(len(times)) if groups is None else codes(groups)
+        training = Study.from_arrays(values, times.astype(float), self.period).with_labels("subject", subjects)
+        names = [str(name) for name in getattr(self, "feature_names_in_", range(values.shape[1]))]
+        trained = train.train(METHODS[self.method], training, names, options.fit_options)
         self.model_, self.columns_ = Model(trained.model), trained.columns
         return self
 

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from tissuetime.api.models import ModelSource, load_model
-from tissuetime.clocks.model import Clock
 from tissuetime.core import circle
 from tissuetime.core.arrays import Array
 from tissuetime.core.errors import InputError
+from tissuetime.methods.clocks.model import Clock
 
 
 @dataclass(frozen=True)

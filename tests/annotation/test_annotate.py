@@ -8,8 +8,8 @@ from support import real_study, shared
 
 import tissuetime as tt
 from tissuetime import simulate
-from tissuetime.annotation.enrichment import enrichment
-from tissuetime.annotation.network import correlations, network
+from tissuetime.methods.annotation.enrichment import enrichment
+from tissuetime.methods.annotation.network import correlations, network
 
 
 def test_enrichment_is_fishers_test_against_the_measured_genes():

@@ -15,6 +15,7 @@ import tissuetime as tt
 from tissuetime import simulate
 from tissuetime.api import VERBS
 from tissuetime.core.options import declarations
+from tissuetime.core.spelling import COMMAND, spell_template, spelling_as
 
 STUDY = simulate.time_course(36, 320, lost=0.2)
 WITH_OPTIONS = [name for name in VERBS if hasattr(getattr(tt, name), "verb")]
@@ -34,7 +35,8 @@ def test_python_and_the_command_document_the_same_options(name, cli, monkeypatch
     for each in others:
         assert f"\n{each.name} : " in function.__doc__
         assert each.flag in printed
-        assert each.option.help in printed
+        with spelling_as(COMMAND):
+            assert spell_template(each.option.help) in printed
     assert "--" not in function.__doc__.replace("\n----------\n", "").replace("\n-------\n", "")
     assert pickle.loads(pickle.dumps(function)) is function
 

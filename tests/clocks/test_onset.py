@@ -6,7 +6,7 @@ import pytest
 from support import apart
 
 import tissuetime as tt
-from tissuetime.clocks import melatonin
+from tissuetime.methods.clocks import melatonin
 
 
 @pytest.fixture(scope="module")

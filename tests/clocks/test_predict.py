@@ -6,8 +6,8 @@ from support import apart, coverage, flagged, real_study, shuffled, width
 
 import tissuetime as tt
 from tissuetime import simulate
-from tissuetime.clocks import likelihood
 from tissuetime.core.posterior import circle_grid
+from tissuetime.methods.clocks import likelihood
 
 
 def timed(values, model, **options):

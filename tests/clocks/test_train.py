@@ -8,14 +8,14 @@ from support import apart, coverage, flagged, part, real_study, shared, shuffled
 
 import tissuetime as tt
 from tissuetime import simulate
-from tissuetime.clocks.elastic_net import FULL, Problem, fit_elastic_net, tuning_errors
-from tissuetime.clocks.method import FitOptions
-from tissuetime.clocks.methods import METHODS
-from tissuetime.clocks.plsr import quantile_normalised
-from tissuetime.clocks.timemachine import PANEL
-from tissuetime.clocks.zeitzeiger import sparse_components
 from tissuetime.core.circle import to_point
-from tissuetime.core.training import folds
+from tissuetime.methods.clocks.elastic_net import FULL, Problem, fit_elastic_net, tuning_errors
+from tissuetime.methods.clocks.method import FitOptions
+from tissuetime.methods.clocks.methods import METHODS
+from tissuetime.methods.clocks.plsr import quantile_normalised
+from tissuetime.methods.clocks.timemachine import PANEL
+from tissuetime.methods.clocks.training import folds
+from tissuetime.methods.clocks.zeitzeiger import sparse_components
 
 GENOME = simulate.time_course(144, 300, rhythmic=0.08, draws=6, seed=2)
 TRAINING, TEST = part(GENOME, slice(96)), part(GENOME, slice(96, None))

@@ -5,9 +5,10 @@ from scipy import stats
 
 from tissuetime.core import intervals, metrics, posterior
 from tissuetime.core.arrays import observed_median, principal_components
-from tissuetime.core.curves import least_squares, periodic_spline_design, spline_design
 from tissuetime.core.matching import matched
 from tissuetime.core.statistics import f_test, false_discovery_rate
+from tissuetime.modelling.bases import periodic_spline_design, spline_design
+from tissuetime.modelling.least_squares import least_squares
 
 
 @pytest.fixture

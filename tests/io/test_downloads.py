@@ -62,7 +62,7 @@ def requests(tmp_path, monkeypatch):
 
 def test_nothing_is_fetched_unless_asked(requests):
     for name in ("GSE12345", *NAMED):
-        with pytest.raises(tt.InputError, match="--download"):
+        with pytest.raises(tt.InputError, match="download=True"):
             locate(name, download=False)
     assert not requests
 

@@ -8,7 +8,7 @@ from support import shared
 import tissuetime as tt
 from tissuetime.io.reference.gene_tables import read_gene_table
 from tissuetime.io.times import parse_times
-from tissuetime.preparation.genes import GeneNames, bundled_names
+from tissuetime.study.genes import GeneNames, bundled_names
 
 
 def parsed(*texts, **options):

@@ -7,7 +7,7 @@ import pytest
 
 import tissuetime as tt
 from tissuetime import simulate
-from tissuetime.api.models import BUNDLED
+from tissuetime.io.saving.model_file import BUNDLED
 from tissuetime.io.saving.writers import write_run, write_table
 
 
@@ -71,7 +71,7 @@ def test_other_runs_are_replaced_only_when_asked_and_then_wholly(tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
     save(tmp_path, "first")
     save(tmp_path, "first")
-    with pytest.raises(tt.InputError, match="--overwrite"):
+    with pytest.raises(tt.InputError, match="overwrite=True"):
         save(tmp_path, "second")
     save(tmp_path, "second", overwrite=True, name="b.csv")
     assert set(contents(tmp_path)) == {"notes.txt", "b.csv", "summary.json"}

@@ -4,7 +4,7 @@ from support import aligned_error, apart, shuffled
 
 import tissuetime as tt
 from tissuetime import simulate
-from tissuetime.ordering import network, protect
+from tissuetime.methods.ordering import network, protect
 
 STUDY = simulate.time_course(24, 300, rhythmic=0.6, noise=0.2)
 
@@ -63,7 +63,7 @@ def test_it_orders_a_clear_cycle(options):
 
 def test_no_seed_ends_in_a_poor_minimum():
     for seed in range(14):
-        angles = protect.protect(STUDY.values.to_numpy().T, protect.Options(), seed).angles
+        angles = protect.protect(STUDY.values.to_numpy().T, protect.ProtectOptions(), seed).angles
         assert aligned_error(angles * 12 / np.pi, STUDY.sheet["time"]) < 1
 
 
@@ -86,7 +86,7 @@ def test_it_is_seeded_and_blind_to_column_order():
 @pytest.mark.parametrize("samples", [146, 1000])
 def test_it_does_not_diverge_on_many_samples(samples):
     study = simulate.time_course(samples, 200, rhythmic=0.6, noise=0.2)
-    angles = protect.protect(study.values.to_numpy().T, protect.Options(), 0).angles
+    angles = protect.protect(study.values.to_numpy().T, protect.ProtectOptions(), 0).angles
     assert aligned_error(angles * 12 / np.pi, study.sheet["time"]) < 1.5
 
 

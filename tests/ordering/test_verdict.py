@@ -5,7 +5,7 @@ from support import aligned_error, flagged, real_study
 
 import tissuetime as tt
 from tissuetime.core import circle
-from tissuetime.ordering import nulls, shape
+from tissuetime.methods.ordering import nulls, shape
 
 
 def order(values, names=(), **options):

@@ -10,7 +10,7 @@ from support import apart, flagged, part
 import tissuetime as tt
 from tissuetime import simulate
 from tissuetime.core.scale import Scale
-from tissuetime.preparation.conversion import to_log2
+from tissuetime.study.conversion import to_log2
 
 HOURS = np.repeat(np.arange(0, 24, 4), 3)
 NAMES = [f"ZT{hour}_{place % 3}" for place, hour in enumerate(HOURS)]

@@ -6,7 +6,7 @@ from support import flagged, real_study, shared, shuffled, width
 
 import tissuetime as tt
 from tissuetime import simulate
-from tissuetime.refinement import endotime
+from tissuetime.methods.refinement import endotime
 
 STUDY, ESTIMATED = simulate.biopsies(150), simulate.biopsies(150, reported="estimated")
 METHODS = pytest.mark.parametrize("method", ["default", "endotime"])

@@ -1,38 +1,39 @@
 """annotate: enrichment, hubs and their drugs for a list of features."""
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Annotated
 
 import pandas as pd
 
-from tissuetime.annotation import hubs, network
-from tissuetime.annotation.enrichment import annotated_genes, check_ids, enrichment, first_known
 from tissuetime.api.options import EARLIER, MATRIX, TABLE, Computing, Which
 from tissuetime.api.result import Result
 from tissuetime.api.verb import verb
 from tissuetime.core.errors import require
 from tissuetime.core.options import Option, Range
 from tissuetime.core.record import Run, checksum
+from tissuetime.core.spelling import spell
 from tissuetime.io.options import Reading, TableSource
 from tissuetime.io.reference.annotations import GeneSets, read_drug_targets, read_gene_sets, write_graphml
 from tissuetime.io.reference.downloads import located
 from tissuetime.io.saving.writers import Writer
-from tissuetime.preparation.earlier import Earlier
-from tissuetime.preparation.feature_lists import of_group, read_list, tested_values
-from tissuetime.preparation.genes import GeneNames
-from tissuetime.preparation.pipeline import Data, Preparation
-from tissuetime.report.annotation import annotation_page
+from tissuetime.methods.annotation import hubs, network
+from tissuetime.methods.annotation.enrichment import annotated_genes, check_ids, enrichment, first_known
+from tissuetime.report.annotation import AnnotationFacts, annotation_page
+from tissuetime.study.earlier import EarlierSource
+from tissuetime.study.feature_lists import of_group, read_list, tested_values
+from tissuetime.study.genes import GeneNames
+from tissuetime.study.pipeline import Data, Preparation
 
 
 @dataclass(frozen=True, eq=False)
 class AnnotateOptions(Computing, Reading):
     results: Annotated[
-        Earlier,
+        EarlierSource,
         Option(
-            "The results of `tissuetime rhythms`.",
+            "The results of a run of rhythms.",
             typed_as=Path,
             python_type=EARLIER,
             recorded=False,
@@ -76,11 +77,21 @@ class AnnotateOptions(Computing, Reading):
     ] = None
 
     def check(self) -> None:
-        require(self.sets or self.data is not None, "Give --sets for enrichment, --data for hubs, or both.")
-        require(self.drugs is None or self.data is not None, "--drugs looks up the hubs, so it needs --data.")
+        require(
+            self.sets or self.data is not None,
+            f"Give {spell('sets')} for enrichment, {spell('data')} for hubs, or both.",
+            option="sets",
+        )
+        require(
+            self.drugs is None or self.data is not None,
+            f"{spell('drugs')} looks up the hubs, so it needs {spell('data')}.",
+            option="data",
+        )
 
 
 class Annotation(Result):
+    """The result of `annotate`. Each table is None if it was not asked for."""
+
     by_feature = ("hubs",)
 
     @property
@@ -106,7 +117,7 @@ def annotate(options: AnnotateOptions, run: Run) -> Annotation:
     genes = names.of_features(tested["feature"].tolist(), tested["symbol"].tolist(), opaque=False)
     tested = tested.assign(genes=pd.Series(genes, tested.index, dtype=object))
     listed = tested[tested["listed"]]
-    run.facts |= {"list": options.which, "listed": len(listed), "background": len(tested)}
+    facts = AnnotationFacts(options.which, len(listed), len(tested))
 
     tables: dict[str, pd.DataFrame] = {}
     if options.sets and len(listed):
@@ -116,15 +127,15 @@ def annotate(options: AnnotateOptions, run: Run) -> Annotation:
         ]
         tables["enrichment"] = pd.concat(parts, ignore_index=True).sort_values("p", kind="stable")
     if options.data is None or len(listed) < 3:
-        return Annotation(run, tables, partial(annotation_page, tables, None, run.facts, options.power))
+        return Annotation(run, tables, partial(annotation_page, tables, None, facts, options.power), answer=facts)
 
     listed = listed.drop_duplicates("feature").nsmallest(network.MOST_FEATURES, "p")
     if len(listed) == network.MOST_FEATURES:
         run.decide(f"The network holds the {len(listed):,} most significant features of the list.")
-    data = preparation.study(run, options.data, use="cohort", needs_sign=False)
+    data = preparation.log2_matrix(run, options.data, use="cohort", needs_sign=False)
     values = tested_values(run, data, listed["feature"], found, options.group)
     built = network.network(values, options.power, options.edge_threshold)
-    run.facts["edge_threshold"] = built.threshold
+    facts = replace(facts, edge_threshold=built.threshold)
     known = set(names.symbols.values())
     symbols = [first_known(own, known) or own[0] for own in listed["genes"]]
     connected = hubs.hub_tables(built, listed["feature"].tolist(), symbols, options.hubs)
@@ -133,8 +144,8 @@ def annotate(options: AnnotateOptions, run: Run) -> Annotation:
         targets = _drug_targets(run, located(options.drugs, options.download), names, genes)
         tables["drugs"] = hubs.drugs_for(connected.nodes, listed["genes"].tolist(), targets)
     graph: Writer = partial(write_graphml, connected.nodes.rename(columns={"feature": "name"}), built.edges)
-    page = partial(annotation_page, tables, built.edges, run.facts, options.power)
-    return Annotation(run, tables, page, {"network.graphml": graph})
+    page = partial(annotation_page, tables, built.edges, facts, options.power)
+    return Annotation(run, tables, page, {"network.graphml": graph}, answer=facts)
 
 
 def _enriched(run: Run, source: GeneSets, number: int, names: GeneNames, tested: pd.DataFrame) -> pd.DataFrame:
@@ -159,5 +170,5 @@ def _drug_targets(run: Run, source: TableSource, names: GeneNames, genes: list[l
     targets = read_drug_targets(source)
     run.reads(checksum(source))
     targets = targets.assign(gene=[names.genes(gene)[0] for gene in targets["gene"]]).drop_duplicates(["gene", "drug"])
-    check_ids(str(source) if isinstance(source, Path) else "--drugs", genes, set(targets["gene"]))
+    check_ids(str(source) if isinstance(source, Path) else spell("drugs"), genes, set(targets["gene"]))
     return targets

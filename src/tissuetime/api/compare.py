@@ -18,19 +18,21 @@ from tissuetime.api.options import (
 from tissuetime.api.result import Result
 from tissuetime.api.train import PANELS
 from tissuetime.api.verb import verb
-from tissuetime.clocks import train as clocks
-from tissuetime.clocks.comparison import TestSet, comparison_tables, on_test_set
-from tissuetime.clocks.method import FitOptions
-from tissuetime.clocks.methods import METHODS
-from tissuetime.core.dataset import Dataset
 from tissuetime.core.errors import require
 from tissuetime.core.options import Option
 from tissuetime.core.record import Run
+from tissuetime.core.spelling import spell
+from tissuetime.io.dataset import Dataset
 from tissuetime.io.options import Reading, TableSource
-from tissuetime.preparation.genes import only
-from tissuetime.preparation.pipeline import Data, Preparation
-from tissuetime.preparation.studies import as_training, chosen_features, is_auto, load_studies, on_genes_of_tests
+from tissuetime.methods.clocks import train as clocks
+from tissuetime.methods.clocks.comparison import TestSet, comparison_tables, on_test_set
+from tissuetime.methods.clocks.method import FitOptions
+from tissuetime.methods.clocks.methods import METHODS
 from tissuetime.report.training import comparison_page
+from tissuetime.study.genes import only
+from tissuetime.study.pipeline import Data, Preparation
+from tissuetime.study.roles import RoleOptions
+from tissuetime.study.studies import chosen_features, is_auto, load_studies, on_genes_of_tests, training_study
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +48,7 @@ class CompareOptions(Learning, Computing, Reading):
     test_samples: Annotated[
         Sequence[TableSource],
         Option(
-            "One sheet for each test matrix, with the same column names as --samples.", typed_as=Path, python_type=TABLE
+            "One sheet for each test matrix, with the same column names as $samples.", typed_as=Path, python_type=TABLE
         ),
     ] = ()
     calibrate: Annotated[
@@ -57,12 +59,26 @@ class CompareOptions(Learning, Computing, Reading):
     def check(self) -> None:
         require(
             len(self.test_samples) in (0, len(self.test)),
-            "Give one --test-samples sheet for each --test file, or none to use --samples.",
+            f"Give one {spell('test_samples')} sheet for each {spell('test')} file, or none to use {spell('samples')}.",
+            option="test_samples",
         )
-        require(self.test or self.calibrate != "cohort", "--calibrate applies to --test sets.")
+        require(
+            self.test or self.calibrate != "cohort",
+            f"{spell('calibrate')} applies to {spell('test')} sets.",
+            option="calibrate",
+        )
+
+
+@dataclass(frozen=True)
+class ComparisonFacts:
+    """As summary.json holds them."""
+
+    period: float
 
 
 class Comparison(Result):
+    """The result of `compare`."""
+
     @property
     def comparison(self) -> pd.DataFrame:
         """One row for each test set and method."""
@@ -81,14 +97,11 @@ def compare(options: CompareOptions, run: Run) -> Comparison:
         for source, sheet in zip(options.test, sheets, strict=True)
     ]
     data = on_genes_of_tests(run, data, outside, preparation.names)
-    data, training = as_training(
-        run, data, options.time, options.subject, options.study, options.tissue, options.period
-    )
+    training = training_study(run, data, options, options.period)
     features, tests = data.features.tolist(), []
     for label, other in zip(_labels(outside), outside, strict=True):
         other = only(other, features, preparation.names)
-        other, timed = as_training(run, other, options.time, options.subject, None, options.tissue, options.period)
-        tests.append(TestSet(label, other.samples, timed))
+        tests.append(TestSet(label, training_study(run, other, RoleOptions.within(options), options.period)))
 
     everything = [training, *(test.timed for test in tests)]
     able = [method for method in METHODS.values() if all(map(method.can_learn_from, everything))]
@@ -106,11 +119,11 @@ def compare(options: CompareOptions, run: Run) -> Comparison:
         units = trained[methods[0].name].units
         run.decide(*units.notes)
         held_out = {name: clock.held_out for name, clock in trained.items()}
-        estimates = [(TestSet(f"held-out {units.name}", data.samples, training), held_out)]
+        estimates = [(TestSet(f"held-out {units.name}", training), held_out)]
     tables = comparison_tables(estimates, options.seed)
-    run.facts["period"] = options.period
     with_draws = [method.name for method in methods if method.needs_draws]
-    return Comparison(run, tables, partial(comparison_page, tables, options.period, methods, with_draws))
+    page = partial(comparison_page, tables, options.period, methods, with_draws)
+    return Comparison(run, tables, page, answer=ComparisonFacts(options.period), description=training.description)
 
 
 def _labels(tests: list[Dataset]) -> list[str]:

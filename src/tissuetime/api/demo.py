@@ -6,8 +6,8 @@ from pathlib import Path
 import tissuetime as tt
 from tissuetime import simulate
 from tissuetime.api.result import Result
-from tissuetime.api.spelling import as_command
 from tissuetime.core.errors import require
+from tissuetime.core.spelling import COMMAND
 from tissuetime.io.saving.writers import write_table
 
 
@@ -56,7 +56,7 @@ def demo_steps(out: str | Path, report: bool = True) -> Iterator[tuple[str, Resu
         result: Result = getattr(tt, verb)(source, **options)
         result.run.decide("These samples are simulated.")
         result.save(out / verb, report=report)
-        yield as_command(verb, [source], options), result
+        yield COMMAND.call(verb, [source], options), result
 
 
 def demo(out: str | Path, report: bool = True) -> dict[str, Result]:

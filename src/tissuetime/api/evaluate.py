@@ -1,32 +1,38 @@
 """evaluate: estimates against known times."""
 
-from dataclasses import KW_ONLY, dataclass
-from functools import partial
+from dataclasses import KW_ONLY, dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
 
-from tissuetime.api.options import EARLIER, TABLE, Computing, Subject, column
+from tissuetime.api.options import EARLIER, TABLE, Computing
 from tissuetime.api.result import Result
 from tissuetime.api.verb import verb
 from tissuetime.core import metrics
-from tissuetime.core.dataset import Dataset
-from tissuetime.core.errors import listing, require
+from tissuetime.core.errors import about, require
 from tissuetime.core.options import POSITIVE, Option
 from tissuetime.core.record import Notice, Run
+from tissuetime.core.spelling import spell
+from tissuetime.io.dataset import Dataset
 from tissuetime.io.options import Reading, TableSource
-from tissuetime.preparation.columns import column_labels, column_times, column_units
-from tissuetime.preparation.earlier import Earlier, read_estimates
-from tissuetime.preparation.pipeline import Preparation
+from tissuetime.io.saving.writers import plain
 from tissuetime.report.accuracy import evaluation_page
+from tissuetime.study.describe import describe, leave_out
+from tissuetime.study.earlier import EarlierSource, EarlierTable, estimates_in, open_earlier
+from tissuetime.study.pipeline import Preparation
+from tissuetime.study.roles import RoleOptions, RoleUse, column_option
+from tissuetime.study.study import Study
+
+_ROLES = RoleUse(("time", "subject"), ("group",), needs_time=True)
 
 
 @dataclass(frozen=True, eq=False)
-class EvaluateOptions(Computing):
+class EvaluateOptions(RoleOptions, Computing):
     estimates: Annotated[
-        Earlier,
+        EarlierSource,
         Option(
             "A results folder, or a table with the columns sample and time.",
             typed_as=Path,
@@ -37,11 +43,10 @@ class EvaluateOptions(Computing):
     ]
     _: KW_ONLY
     samples: Annotated[TableSource, Option("The sample sheet.", typed_as=Path, python_type=TABLE, recorded=False)]
-    time: Annotated[str, column("The sheet's column of true times.")]
-    subject: Subject = None
-    group: Annotated[str | None, column("Compare the errors between this column's groups.")] = None
+    time: Annotated[str | None, column_option("The sheet's column of true times.")] = None
+    group: Annotated[str | None, column_option("Compare the errors between this column's groups.")] = None
     versus: Annotated[
-        Earlier | None,
+        EarlierSource | None,
         Option(
             "Compare with these other estimates of the same samples.",
             typed_as=Path,
@@ -56,7 +61,17 @@ class EvaluateOptions(Computing):
     line: Annotated[bool, Option("Times are on a line, not a cycle.")] = False
 
 
+@dataclass(frozen=True)
+class EvaluationFacts:
+    """As summary.json holds them, beside each figure of the accuracy table."""
+
+    period: float | None
+    chance_error: float | None
+
+
 class Evaluation(Result):
+    """The result of `evaluate`."""
+
     by_sample = ("errors",)
 
     @property
@@ -64,47 +79,63 @@ class Evaluation(Result):
         """`metric, value, lower, upper`."""
         return self.tables["accuracy"]
 
+    @cached_property
+    def facts(self) -> dict[str, Any]:
+        """With each figure by its name."""
+        figures: dict[str, Any] = plain(self.accuracy.set_index("metric")["value"].to_dict())
+        return super().facts | figures
+
 
 @verb(EvaluateOptions, always_saves=False)
 def evaluate(options: EvaluateOptions, run: Run) -> Evaluation:
     """A result with `accuracy`."""
-    table, name, summary = read_estimates(run, options.estimates)
-    period = None if options.line else options.period or summary.get("period", 24)
-    require(period or not options.align, "--align is for times on a cycle, and these are on a line.")
+    with about("estimates"):
+        earlier = open_earlier(run, options.estimates, "estimates")
+        table = estimates_in(earlier).set_index("sample", drop=False)
+    period = None if options.line else options.period or earlier.facts.period
+    require(
+        period or not options.align,
+        f"{spell('align', True)} is for times on a cycle, and these are on a line.",
+        "align",
+    )
     run.decide(f"Times are on a cycle of {period:g} h." if period else "Times are on a line.")
-    data = Dataset(np.empty((len(table), 0)), pd.Index(table["sample"]), pd.Index([]), source=name)
-    data = Preparation.of(run, Reading(), options.samples).finished(run, data)
-    truth = column_times(data, options.time, period).values
-    known = ~np.isnan(truth)
-    if not known.all():
-        run.decide(f"Left out for having no known time: {listing(data.samples[~known])}.")
-    require(table["time"][known].notna().any(), f"{name}: no sample has both an estimate and a known time.")
-    table, truth, units = table[known], truth[known], column_units(data, options.subject)[known]
+    data = Dataset(np.empty((len(table), 0)), table.index, pd.Index([]), source=earlier.name)
+    preparation = replace(Preparation.of(run, Reading(), options.samples), only=options.only)
+    study = describe(run, preparation.chosen(run, data)[0], options, _ROLES, period)
+    study = leave_out(run, study, np.isnan(study.times), "having no known time")
+    table = table.loc[study.samples].reset_index(drop=True)
+    require(table["time"].notna().any(), f"{earlier.name}: no sample has both an estimate and a known time.")
 
-    scored, alignment = metrics.score_aligned(table, truth, period, options.align)
+    scored, alignment = metrics.score_aligned(table, study.times, period, options.align)
     tables = {
-        "accuracy": metrics.accuracy(scored, units, period, options.seed),
+        "accuracy": metrics.accuracy(scored, study.subjects, period, options.seed),
         "errors": scored.drop(columns="covered"),
     }
-    chance = metrics.chance_error(truth, period, options.align, options.seed) if period else None
     if period:
         tables["by_phase"] = metrics.by_phase(scored, period)
-    if options.group:
-        labels = column_labels(data, options.group)[known]
-        tables["by_group"] = metrics.by_group(scored, labels, units, period, options.seed)
+    if study.has("group"):
+        tables["by_group"] = metrics.by_group(scored, study.labels("group"), study.subjects, period, options.seed)
     if options.versus is not None:
-        other, other_name, _ = read_estimates(run, options.versus)
-        shared = scored["sample"].isin(other["sample"]).to_numpy()
-        require(shared.any(), f"{other_name}: it has none of the samples in {name}.")
-        other = other.set_index("sample").loc[scored["sample"][shared]]
-        theirs = metrics.score_aligned(other, truth[shared], period, options.align)[0]["error"].to_numpy()
-        difference = metrics.error_difference(scored["error"].to_numpy()[shared], theirs, units[shared], options.seed)
-        tables["versus"] = pd.DataFrame(
-            [{"samples": shared.sum(), "other_mean_error": np.nanmean(theirs), **difference}]
-        )
-    run.facts |= {"period": period, "chance_error": chance, **tables["accuracy"].set_index("metric")["value"]}
-    from_ordering = summary.get("verb") == "order"
-    if summary.get("verb") == "predict" and not options.align:
-        zero = summary.get("time_zero")
-        run.decide(Notice(f"The estimates count from {zero}. The errors are right only if '{options.time}' does too."))
-    return Evaluation(run, tables, partial(evaluation_page, tables, period, chance, alignment, from_ordering))
+        with about("versus"):
+            other = open_earlier(run, options.versus, "estimates")
+            tables["versus"] = _versus(scored, other, study, period, options)
+
+    if earlier.facts.verb == "predict" and not options.align:
+        zero, column = earlier.facts.time_zero, study.description.column_of("time")
+        run.decide(Notice(f"The estimates count from {zero}. The errors are right only if '{column}' does too."))
+    chance = metrics.chance_error(study.times, period, options.align, options.seed) if period else None
+    page = partial(evaluation_page, tables, period, chance, alignment, earlier.facts.verb == "order")
+    return Evaluation(run, tables, page, answer=EvaluationFacts(period, chance), description=study.description)
+
+
+def _versus(
+    scored: pd.DataFrame, other: EarlierTable, study: Study, period: float | None, options: EvaluateOptions
+) -> pd.DataFrame:
+    """The difference in error from other estimates, on the samples that both have."""
+    estimates = estimates_in(other).set_index("sample")
+    shared = study.samples.isin(estimates.index)
+    require(shared.any(), f"{other.name}: it has none of the samples in {study.source}.")
+    theirs = metrics.score_aligned(estimates.loc[study.samples[shared]], study.times[shared], period, options.align)[0]
+    errors = scored["error"].to_numpy()[shared], theirs["error"].to_numpy()
+    difference = metrics.error_difference(*errors, study.subjects[shared], options.seed)
+    return pd.DataFrame([{"samples": shared.sum(), "other_mean_error": np.nanmean(errors[1]), **difference}])

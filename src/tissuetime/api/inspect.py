@@ -1,52 +1,55 @@
 """inspect: what was understood from a file, and what to run next."""
 
+from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
-from typing import Any
 
 import pandas as pd
 
 from tissuetime.api.models import Fitted, bundled_models, load_model
-from tissuetime.api.options import Matrix, Sheet, Time
-from tissuetime.api.result import Result, with_ids
-from tissuetime.api.spelling import as_command, spelling
+from tissuetime.api.options import Matrix, SheetSource
+from tissuetime.api.result import Result
 from tissuetime.api.verb import verb
-from tissuetime.core.dataset import Dataset
-from tissuetime.core.errors import InputError
+from tissuetime.core.errors import InputError, about
 from tissuetime.core.options import declarations
 from tissuetime.core.record import Run
 from tissuetime.core.scale import Scale
+from tissuetime.core.spelling import COMMAND, current_spelling
+from tissuetime.core.tables import with_ids
+from tissuetime.io.dataset import Dataset
 from tissuetime.io.options import Reading
 from tissuetime.io.read import expand
 from tissuetime.io.reference.identifiers import id_kind
-from tissuetime.preparation import likely
-from tissuetime.preparation.columns import column_times
-from tissuetime.preparation.confounding import design_findings
-from tissuetime.preparation.conversion import to_log2
-from tissuetime.preparation.design import timed_samples
-from tissuetime.preparation.for_model import expected_by
-from tissuetime.preparation.genes import among_features
-from tissuetime.preparation.pipeline import Preparation
-from tissuetime.preparation.scale import decide_scale
-from tissuetime.report.inspection import inspection_page
+from tissuetime.io.tables.cells import simplified
+from tissuetime.methods.refinement.refine import MOST_FEATURES
+from tissuetime.report.inspection import InspectionFacts, ModelFit, inspection_page
+from tissuetime.study.conversion import to_log2
+from tissuetime.study.describe import describe, timed_samples
+from tissuetime.study.description import Description
+from tissuetime.study.for_model import expected_by
+from tissuetime.study.genes import among_features
+from tissuetime.study.layouts.sample_names import TIME
+from tissuetime.study.pipeline import Preparation
+from tissuetime.study.roles import RoleOptions, RoleUse, assign_roles
+from tissuetime.study.scale import decide_scale
+from tissuetime.study.sheet import Sheet
+from tissuetime.study.time_course import TIME_COURSE, time_course
 
 _FEWEST_TO_REFINE = 10
 _MOST_VALUES_CHECKED = 20_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class InspectOptions(Reading):
+class InspectOptions(RoleOptions, Reading):
     data: Matrix
     _: KW_ONLY
-    samples: Sheet = None
-    time: Time = None
+    samples: SheetSource = None
 
 
 class Inspection(Result):
-    @property
-    def facts(self) -> dict[str, Any]:
-        """What `tissuetime inspect --json` prints."""
-        return self.run.facts
+    """The result of `inspect`."""
+
+    answer: InspectionFacts
 
     @property
     def matrix(self) -> pd.DataFrame:
@@ -62,7 +65,8 @@ def inspect(options: InspectOptions, run: Run) -> Inspection:
     scale = decide_scale(data)
     data = preparation.with_genes(data, scale if isinstance(scale, Scale) else Scale())
     read_before = len(run.decisions)
-    data = preparation.finished(run, data)
+    data = preparation.chosen(run, data)[0]
+    proposed = _likely_columns(data, options)
 
     models: dict[str, Fitted] = {name: load_model(name).fitted for name in bundled_models()}
     present = set(
@@ -70,57 +74,72 @@ def inspect(options: InspectOptions, run: Run) -> Inspection:
     )
     counts = {name: len(present.intersection(model.features)) for name, model in models.items()}
     fitting = [name for name, model in models.items() if counts[name] >= model.fewest_features]
-    next_verb, keywords = _next_step(data, fitting, options.time)
+    next_verb, keywords = _next_step(data, fitting, proposed)
     if next_verb == "predict" and len(fitting) == 1:  # the model may settle what the values leave open
         model = models[fitting[0]]
         scale = decide_scale(data, expected_by(model, preparation.names.find(model.features, data)))
     name = scale.name if isinstance(scale, Scale) and scale.sign_known else "unknown"
     call = next_verb, expand(options.data), _given(options, name, next_verb, isinstance(scale, Scale)) | keywords
 
-    run.facts |= {
-        "format": data.format,
-        "orientation": data.layout,
-        "scale": name,
-        "scale_reason": scale.reason,
-        "samples": len(data.samples),
-        "features": data.feature_count,
-        "features_kept": len(data.features),
-        "missing_share": data.missing_share,
-        "ids": id_kind(data.features),
-        "sheet_columns": list(data.sheet.columns),
-        "models": {
-            name: {"found": counts[name], "genes": len(model.features), "fits": name in fitting}
-            for name, model in models.items()
-        },
-        "design": _design(data, scale, keywords.get("time")) if next_verb == "rhythms" else [],
-        "notes": run.decisions[read_before:],
-        "next": as_command(*call),
-        "next_verb": next_verb,
-        "likely_options": _likely_options(data, fitting) | ({"time": options.time} if options.time else {}),
-    }
+    description, design = _timed_design(data, scale, options, keywords.get("time") if next_verb == "rhythms" else None)
+    facts = InspectionFacts(
+        format=data.format,
+        orientation=data.layout,
+        scale=name,
+        scale_reason=scale.reason,
+        samples=len(data.samples),
+        features=data.feature_count,
+        features_kept=len(data.features),
+        missing_share=data.missing_share,
+        ids=id_kind(data.features),
+        sheet_columns=list(data.sheet.columns),
+        models={name: ModelFit(counts[name], len(model.features), name in fitting) for name, model in models.items()},
+        design=design,
+        notes=run.decisions[read_before:],
+        next=COMMAND.call(*call),
+        next_verb=next_verb,
+        likely_options=_likely_options(data, fitting, proposed),
+    )
     matrix = pd.DataFrame(data.values.T, columns=data.samples, copy=False)
     matrix.insert(0, "feature", data.features.array, allow_duplicates=True)
     sheet = data.sheet.drop(columns="sample", errors="ignore").reindex(range(len(data.samples)))
     tables = {"matrix": matrix, "samples": with_ids(sheet, "sample", data.samples)}
-    return Inspection(run, tables, partial(inspection_page, run.facts, data, spelling.get().call(*call)))
+    page = partial(inspection_page, facts, data, current_spelling.get().call(*call))
+    return Inspection(run, tables, page, answer=facts, description=description)
 
 
-def _design(data: Dataset, scale: object, column: object) -> list[str]:
-    """What `rhythms` and `train` would have to allow for."""
-    if not isinstance(scale, Scale) or data.values.size > _MOST_VALUES_CHECKED:
-        return []
-    try:
-        timed, times = timed_samples(Run("inspect"), data, str(column), 24)
-    except InputError:  # the column was only a guess
-        return []
-    return design_findings(replace(timed, values=to_log2(timed.values, scale, "cohort")), times, 24, [str(column)])
+def _likely_columns(data: Dataset, options: InspectOptions) -> dict[str, str]:
+    """The column for each role, as stated or else as first proposed. A `day` is a time on a line."""
+    sheet = Sheet.of(data)
+    likely: dict[str, str] = {}
+    for each in assign_roles(sheet, options, RoleUse(), period=24):
+        likely.setdefault(str(each.role), each.column)
+    days = [each.column for each in assign_roles(sheet, RoleOptions(), RoleUse(), period=None) if each.role == "time"]
+    if days := [column for column in days if simplified(column) != TIME and options.time in (None, column)]:
+        likely["day"] = days[0]
+    if options.time:
+        with about("time"):
+            sheet.times(options.time, None if days else 24)  # so that a cell which is no time is found now
+    return likely
 
 
-def _next_step(data: Dataset, fitting: list[str], time: str | None) -> tuple[str, dict[str, object]]:
-    if time:
-        column_times(data, time, 24)  # so that a cell which is no time is found now
-    day, hour = likely.day_column(data), time or likely.time_column(data)
-    if day and time in (None, day) and len(data.samples) >= _FEWEST_TO_REFINE:
+def _timed_design(data: Dataset, scale: object, options: InspectOptions, time: object) -> tuple[Description, list[str]]:
+    """The roles that `rhythms` would use, and what its diagnostics would find."""
+    with suppress(InputError):  # the column was only proposed
+        if time and isinstance(scale, Scale) and data.values.size <= _MOST_VALUES_CHECKED:
+            logged, unrecorded = replace(data, values=to_log2(data.values, scale, "cohort")), Run("inspect")
+            study = timed_samples(
+                unrecorded, describe(unrecorded, logged, replace(options, time=str(time)), TIME_COURSE, 24)
+            )
+            return study.description, time_course(unrecorded, study, normalise=True, adjust=False).warnings
+    columns = assign_roles(Sheet.of(data), options, RoleUse(), period=24)
+    columns = tuple(replace(each, used=each.role != "none") for each in columns)
+    return Description(data.format, data.layout, columns=columns, only=tuple(options.only)), []
+
+
+def _next_step(data: Dataset, fitting: list[str], likely: dict[str, str]) -> tuple[str, dict[str, object]]:
+    day, hour = likely.get("day"), likely.get("time")
+    if day and len(data.samples) >= _FEWEST_TO_REFINE and (hour in (None, day) or len(data.features) <= MOST_FEATURES):
         return "refine", {"time": day}
     if hour and hour != day and not (fitting and len(data.features) < 100):
         return "rhythms", {"time": hour}
@@ -129,24 +148,31 @@ def _next_step(data: Dataset, fitting: list[str], time: str | None) -> tuple[str
     return ("order" if len(data.samples) >= 6 else "inspect"), {}
 
 
-def _likely_options(data: Dataset, fitting: list[str]) -> dict[str, str]:
+def _likely_options(data: Dataset, fitting: list[str], likely: dict[str, str]) -> dict[str, str]:
     """What a form can start from."""
     model = fitting[0] if len(fitting) == 1 else None
+    clock_times = (str(name) for name, cells in data.sheet[:200].items() if _are_clock_times(cells))
     guesses = {
-        "time": likely.day_column(data) or likely.time_column(data),
-        "group": likely.group_column(data),
-        "subject": likely.subject_column(data),
+        "time": likely.get("time") or likely.get("day"),
+        "group": likely.get("group"),
+        "subject": likely.get("subject"),
+        "tissue": likely.get("tissue"),
         "model": model,
-        "clock_time": likely.clock_time_column(data) if model == "blood" else None,
-        "reported_time": likely.day_column(data) if model == "endometrium" else None,
+        "clock_time": next(clock_times, None) if model == "blood" else None,
+        "reported_time": likely.get("day") if model == "endometrium" else None,
     }
     return {option: guess for option, guess in guesses.items() if guess}
+
+
+def _are_clock_times(cells: pd.Series) -> bool:
+    filled = cells[cells != ""]
+    return bool(len(filled) and filled.str.contains(r"\b\d\d?:\d\d").all())
 
 
 def _given(options: InspectOptions, scale: str, next_verb: str, usable: bool) -> dict[str, object]:
     """The options that the next step must repeat, with places for those that it will ask for."""
     given: dict[str, object] = {} if options.samples is None else {"samples": options.samples}
-    for declared in declarations(Reading):
+    for declared in (*declarations(RoleOptions), *declarations(Reading)):
         value = getattr(options, declared.name)
         if declared.name != "download" and (isinstance(value, pd.DataFrame) or value != declared.default):
             given[declared.name] = value

@@ -1,57 +1,44 @@
 """predict with a model of time on a line: the lab's offsets, then each sample's time and call."""
 
-from __future__ import annotations
-
-from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import msgspec
 import pandas as pd
 
+from tissuetime.api.predict_options import PredictOptions, TimedSamples
 from tissuetime.core.errors import require
 from tissuetime.core.record import Run
-from tissuetime.preparation import biopsies
-from tissuetime.preparation.for_model import ModelInput
-from tissuetime.refinement import predict as timing
-from tissuetime.refinement.estimates import count_calls
-from tissuetime.refinement.model import Timeline
+from tissuetime.core.spelling import spell
+from tissuetime.methods.refinement import predict as timing
+from tissuetime.methods.refinement.model import Timeline
 from tissuetime.report import line_prediction as report
-from tissuetime.report.page import Page
-
-if TYPE_CHECKING:
-    from tissuetime.api.predict import PredictOptions
+from tissuetime.study import biopsies
+from tissuetime.study.for_model import ModelInput
+from tissuetime.study.study import Study
 
 _LEARNING: dict[str | None, timing.Learning] = {"none": "none", "timed": "always"}
 _FOR_A_REPORT = ["reported", "shift", "call", "p_early", "p_late"]
 
 
-@dataclass(frozen=True)
-class OnLine:
-    estimates: pd.DataFrame
-    timeline: Timeline  # with the offsets that were learnt
-    learnt: bool
-    remarks: list[str]
-    page: Callable[..., Page]
-
-
-def with_timeline(options: PredictOptions, run: Run, given: Timeline, found: ModelInput) -> OnLine:
+def with_timeline(options: PredictOptions, run: Run, given: Timeline, study: Study, found: ModelInput) -> TimedSamples:
+    """Calibrate, and time each sample."""
     require(
         not any((options.collected, options.clock_time, options.expected_onset, options.tissue, options.batch)),
-        "--collected, --clock-time, --expected-onset, --tissue and --batch are for clocks, and this model's time is a "
-        "line.",
+        f"{spell('collected')}, {spell('clock_time')}, {spell('expected_onset')}, {spell('tissue')} and "
+        f"{spell('batch')} are for clocks, and this model's time is a line.",
+        option="collected",
     )
     data = found.data
     values, mapped = timing.on_models_platform(given, data, found.other_platform | (options.calibrate == "cohort"))
     require(
         options.calibrate != "none" or not mapped.any(),
         f"{data.source}: values from another platform can be timed by this model only as a cohort. Leave out "
-        "--calibrate.",
+        f"{spell('calibrate')}.",
+        option="calibrate",
     )
     grid = given.refiner.course.grid
-    reported = biopsies.new_reports(data, options.reported_time, given.card, (grid[0], grid[-1]))
+    reported = biopsies.new_reports(study.sheet, options.reported_time, given.card, (grid[0], grid[-1]))
     samples = timing.Samples(values, reported, mapped)
     timeline, samples, taught_by = timing.calibrated(given, samples, _LEARNING.get(options.calibrate, "auto"))
     if options.call_limit is not None:
@@ -61,13 +48,7 @@ def with_timeline(options: PredictOptions, run: Run, given: Timeline, found: Mod
         timeline = msgspec.structs.replace(timeline, card=card)
 
     estimates = timing.predict(timeline, samples, options.level)
-    run.facts |= {
-        "calibration": "timed" if taught_by else "cohort" if mapped.any() else "none",
-        "unit": given.card.unit,
-    }
-    if options.reported_time:
-        run.facts["calls"] = count_calls(estimates)
-    else:
+    if not options.reported_time:
         estimates = estimates.drop(columns=_FOR_A_REPORT)
     genes = report.Genes(
         pd.DataFrame(values, columns=timeline.features, copy=False),
@@ -77,4 +58,5 @@ def with_timeline(options: PredictOptions, run: Run, given: Timeline, found: Mod
     were_booked = timeline.refiner.booking is not None
     page = partial(report.line_prediction_page, genes=genes, limit=timeline.call_limit, were_booked=were_booked)
     remarks = report.remarks(bool(mapped.any()), taught_by, bool(options.time))
-    return OnLine(estimates, timeline, bool(taught_by), remarks, page)
+    calibration = "timed" if taught_by else "cohort" if mapped.any() else "none"
+    return TimedSamples({"estimates": estimates}, timeline, bool(taught_by), calibration, remarks, page)

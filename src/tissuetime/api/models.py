@@ -7,18 +7,18 @@ from typing import Any, TypeAlias
 
 import msgspec
 
-from tissuetime.api.result import Estimates, Saving
-from tissuetime.api.spelling import spelled_errors, spelling
-from tissuetime.clocks.model import Clock
+from tissuetime.api.result import Estimates
 from tissuetime.core.errors import listing, require
-from tissuetime.core.options import declarations
 from tissuetime.core.record import file_checksum, object_checksum
-from tissuetime.io.saving.model_file import encode_model, read_model, write_model
+from tissuetime.core.spelling import (
+    spell_verb,
+)
+from tissuetime.io.saving.model_file import BUNDLED, encode_model, read_model, write_model
 from tissuetime.io.saving.writers import write_file
-from tissuetime.refinement.model import Timeline
+from tissuetime.methods.clocks.model import Clock
+from tissuetime.methods.refinement.model import Timeline
 from tissuetime.report.notebook import card_html
 
-BUNDLED = Path(__file__).parents[1] / "bundled"
 FILE_NAME = "model.json"
 Fitted: TypeAlias = Clock | Timeline
 
@@ -41,7 +41,7 @@ class Model:
             "method": fitted.method,
             "period": fitted.period,
             "panel_size": fitted.panel_size,
-            "needs": spelling.get().message(fitted.needs, ()),
+            "needs": fitted.needs,
             "scale": fitted.scale.name,
             "genes": fitted.features[: fitted.panel_size],
             "tissues": [tissue.names[0] for tissue in fitted.variation.tissues] if isinstance(fitted, Clock) else [],
@@ -53,8 +53,7 @@ class Model:
     def save(self, path: str | Path, *, overwrite: bool = False) -> Path:
         """Write a JSON file that `tt.load_model` and every later release can open."""
         target = Path(path) / FILE_NAME if Path(path).is_dir() else Path(path)
-        with spelled_errors(declarations(Saving)):
-            write_file(target, partial(write_model, self.fitted), overwrite)
+        write_file(target, partial(write_model, self.fitted), overwrite)
         return target
 
     def __repr__(self) -> str:
@@ -83,7 +82,8 @@ def _path(name: str | Path) -> Path:
     if not Path(name).is_file() and str(name).lower() in bundled_models():
         return BUNDLED / f"{str(name).lower()}.json"
     path = Path(name) / FILE_NAME if Path(name).is_dir() else Path(name)
-    require(path.is_file(), f"{path}: no such model. Give a model.json file, or one of {listing(bundled_models())}.")
+    message = f"{path}: no such model. Give a model.json file, or one of {listing(bundled_models())}."
+    require(path.is_file(), message, option="model")
     return path
 
 
@@ -93,14 +93,13 @@ def load_model(source: ModelSource) -> Model:
         return source.model
     if isinstance(source, Model):
         return source
-    with spelled_errors(()):
-        require(
-            isinstance(source, str | Path),
-            f"A model is a name, a file, or the result of `tissuetime train` or `tissuetime refine`, not a "
-            f"{type(source).__name__}.",
-        )
-        kinds: Any = Fitted
-        return Model(read_model(_path(source), kinds))
+    require(
+        isinstance(source, str | Path),
+        f"A model is a name, a file, or the result of {spell_verb('train')} or {spell_verb('refine')}, not a "
+        f"{type(source).__name__}.",
+    )
+    kinds: Any = Fitted
+    return Model(read_model(_path(source), kinds))
 
 
 def model_checksum(source: ModelSource, model: Model) -> dict[str, str]:

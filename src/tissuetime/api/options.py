@@ -1,25 +1,24 @@
 """Options that several verbs share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, TypeAlias
 
-from tissuetime.clocks import held_out
 from tissuetime.core.errors import require
 from tissuetime.core.options import POSITIVE, SHARE, Option, Options, Range
+from tissuetime.core.spelling import spell
 from tissuetime.io.options import TableSource
-from tissuetime.preparation.feature_lists import ListName
-from tissuetime.preparation.pipeline import Data
-from tissuetime.preparation.studies import Features
+from tissuetime.methods.clocks import held_out
+from tissuetime.study.description import Role
+from tissuetime.study.feature_lists import ListName
+from tissuetime.study.pipeline import Data
+from tissuetime.study.roles import RoleOptions, column_option
+from tissuetime.study.studies import Features
 
 MATRIX = "path, list of paths, DataFrame or AnnData"
 TABLE = "path or DataFrame"
 EARLIER = "result, path or DataFrame"
-
-
-def column(help: str, or_value: bool = False) -> Option:
-    return Option(help, names_columns=True, or_value=or_value)
 
 
 Matrix: TypeAlias = Annotated[
@@ -31,18 +30,13 @@ Matrix: TypeAlias = Annotated[
         recorded=False,
     ),
 ]
-Sheet: TypeAlias = Annotated[
+SheetSource: TypeAlias = Annotated[
     TableSource | None,
     Option("The sample sheet: a table with one row for each sample.", typed_as=Path, python_type=TABLE, recorded=False),
 ]
-Time: TypeAlias = Annotated[str | None, column("The sheet's column of times. Times in sample names need no column.")]
-Subject: TypeAlias = Annotated[str | None, column("The sheet's column that names each sample's person or animal.")]
-Study: TypeAlias = Annotated[
-    str | None, column("The sheet's column of studies or platforms, whose differences are learnt.")
+Match: TypeAlias = Annotated[
+    Sequence[str], column_option("Leave out samples until the groups are alike in these columns.")
 ]
-Adjust: TypeAlias = Annotated[Sequence[str], column("The sheet's columns of covariates, categorical or numeric.")]
-Match: TypeAlias = Annotated[Sequence[str], column("Leave out samples until the groups are alike in these columns.")]
-Tissue: TypeAlias = Annotated[str | None, column("The sheet's column of tissues, whose differences are learnt.")]
 HoldOut: TypeAlias = Annotated[
     held_out.HoldOut, Option("What validation holds out whole. With auto, studies if there are several, else subjects.")
 ]
@@ -68,13 +62,14 @@ Which: TypeAlias = Annotated[
     Option(
         "Which features. different is lost, gained and changed together; level differs in mesor; control-only is "
         "called rhythmic in the reference and not in the other group, and case-only the reverse.",
-        flag="--list",
     ),
 ]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Computing(Options):
+    """The seed, and where the work is done."""
+
     section = "Computing"
 
     seed: Annotated[int, Option("The seed of every random choice.", Range(0, 2**32 - 1))] = 0
@@ -89,18 +84,23 @@ class Computing(Options):
     ] = None
 
     def check(self) -> None:
-        require(self.jobs != 0, "--jobs cannot be 0. Use -1 for every core.")
+        require(self.jobs != 0, f"{spell('jobs')} cannot be 0. Use -1 for every core.", option="jobs")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Learning(Options):
+class Learning(RoleOptions):
     """What a clock learns from."""
 
-    samples: Sheet = None
-    time: Time = None
-    subject: Subject = None
-    study: Study = None
-    tissue: Tissue = None
+    samples: SheetSource = None
+    study: Annotated[str | None, column_option("The column of studies or platforms, whose differences are learnt.")] = (
+        None
+    )
     hold_out: HoldOut = "auto"
     period: Period = 24
     features: Genes = "auto"
+
+    def stated_roles(self) -> Iterator[tuple[Role, str]]:
+        """The shared roles, and the column of studies."""
+        yield from super().stated_roles()
+        if self.study:
+            yield "study", self.study

@@ -14,18 +14,18 @@ from tissuetime.api.verb import verb
 from tissuetime.core.errors import require
 from tissuetime.core.options import Option, Options
 from tissuetime.core.record import Run
-from tissuetime.preparation.earlier import Earlier
-from tissuetime.preparation.feature_lists import read_list
+from tissuetime.methods.rhythms import changes
 from tissuetime.report.rhythms import overlap_page
-from tissuetime.rhythmicity import changes
+from tissuetime.study.earlier import EarlierSource
+from tissuetime.study.feature_lists import read_list
 
 
 @dataclass(frozen=True, eq=False)
 class OverlapOptions(Options):
     results: Annotated[
-        Sequence[Earlier],
+        Sequence[EarlierSource],
         Option(
-            "The results of several runs of `tissuetime rhythms`, such as one for each brain region.",
+            "The results of several runs of rhythms, such as one for each brain region.",
             typed_as=Path,
             python_type=EARLIER,
             recorded=False,

@@ -1,7 +1,7 @@
 """refine: continuous times from a marker panel and noisy reported times."""
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
@@ -11,34 +11,41 @@ import numpy as np
 import pandas as pd
 
 from tissuetime.api.models import FILE_NAME, Model, WithModel
-from tissuetime.api.options import MATRIX, Computing, Level, Matrix, Sheet, Show, column
-from tissuetime.api.result import with_ids
+from tissuetime.api.options import MATRIX, Computing, Level, Matrix, SheetSource, Show
 from tissuetime.api.verb import verb
-from tissuetime.core.dataset import Dataset
-from tissuetime.core.errors import listing
+from tissuetime.core.errors import about, listing
 from tissuetime.core.options import POSITIVE, Option, Range
 from tissuetime.core.record import Run
+from tissuetime.core.tables import with_ids
 from tissuetime.io.options import Reading, StatedScale
-from tissuetime.preparation import biopsies
-from tissuetime.preparation.columns import column_labels, column_quantity, time_column
-from tissuetime.preparation.confounding import sheet_columns
-from tissuetime.preparation.genes import GeneNames, find_features
-from tissuetime.preparation.pipeline import Data, Preparation
-from tissuetime.refinement import associations, panel
-from tissuetime.refinement import refine as refinement
-from tissuetime.refinement.estimates import count_calls, usual_call_limit
-from tissuetime.refinement.methods import METHODS
-from tissuetime.refinement.predict import gene_likelihoods
+from tissuetime.methods.refinement import associations, panel
+from tissuetime.methods.refinement import refine as refinement
+from tissuetime.methods.refinement.estimates import usual_call_limit
+from tissuetime.methods.refinement.facts import refinement_facts
+from tissuetime.methods.refinement.methods import METHODS
+from tissuetime.methods.refinement.predict import gene_likelihoods
 from tissuetime.report.measurements import Measurements
 from tissuetime.report.refinement import Shown, refinement_page, timeline_card
+from tissuetime.study import biopsies
+from tissuetime.study.describe import describe
+from tissuetime.study.genes import GeneNames, find_features
+from tissuetime.study.pipeline import Data, Preparation
+from tissuetime.study.roles import RoleOptions, RoleUse, column_option
+from tissuetime.study.sheet import Sheet
+from tissuetime.study.study import Study
+
+# Batches are corrected for only when asked, since a clinic's own offset may be a real difference in time.
+_ROLES = RoleUse(("time",), ("batch",), needs_time=True)
 
 
 @dataclass(frozen=True, eq=False)
-class RefineOptions(Computing, Reading):
+class RefineOptions(RoleOptions, Computing, Reading):
     data: Matrix
     _: KW_ONLY
-    samples: Sheet = None
-    time: Annotated[str | None, column("The column of reported times, such as 7 or LH+7. Some may be empty.")] = None
+    samples: SheetSource = None
+    time: Annotated[
+        str | None, column_option("The column of reported times, such as 7 or LH+7. Some may be empty.")
+    ] = None
     reported: Annotated[
         Literal["booked", "estimated"],
         Option("Whether those times were fixed beforehand, as a clinic's are, or are guesses at a true age."),
@@ -46,7 +53,6 @@ class RefineOptions(Computing, Reading):
     unit: Annotated[
         str | None, Option("Their unit, such as days, if neither the cells nor the column's name give it.")
     ] = None
-    batch: Annotated[str | None, column("The column of batches or plates.")] = None
     genes: Annotated[
         Sequence[str],
         Option("The marker panel, if the data hold other genes too. Those are then profiled along refined time."),
@@ -71,7 +77,8 @@ class RefineOptions(Computing, Reading):
         ),
     ] = None
     against: Annotated[
-        Sequence[str], column("Test time, shift, asynchrony and the calls against these columns of groups or numbers.")
+        Sequence[str],
+        column_option("Test time, shift, asynchrony and the calls against these columns of groups or numbers."),
     ] = ()
     profile: Annotated[
         Data | None,
@@ -81,12 +88,14 @@ class RefineOptions(Computing, Reading):
             python_type=MATRIX,
         ),
     ] = None
-    profile_scale: Annotated[StatedScale, Option("The scale of --profile.")] = "auto"
+    profile_scale: Annotated[StatedScale, Option("The scale of $profile.")] = "auto"
     show: Show = ()
     level: Level = 0.9
 
 
 class Refinement(WithModel):
+    """The result of `refine`."""
+
     by_feature = ("profiles",)
 
 
@@ -95,23 +104,19 @@ def refine(options: RefineOptions, run: Run) -> Refinement:
     """A result with `estimates` and `model`."""
     preparation = Preparation.of(run, options, options.samples)
     # The times are the same for values of either sign, but the peaks of genes outside the panel are not.
-    data = preparation.study(run, options.data, use="alone", needs_sign=bool(options.genes) and options.profile is None)
-    time = time_column(data, options.time)
-    markers = biopsies.marker_panel(run, data, options.genes, preparation.names, refinement.MOST_FEATURES)
-    reported, batches = biopsies.reported_times(data, time), biopsies.batch_codes(data, options.batch)
-    columns = list(sheet_columns(data, [time]))
-    cohort = refinement.Cohort(markers.values, markers.features.tolist(), reported, batches, columns)
+    data = preparation.log2_matrix(
+        run, options.data, use="alone", needs_sign=bool(options.genes) and options.profile is None
+    )
+    study = describe(run, data, options, _ROLES, period=None)
+    time = str(study.description.column_of("time"))
+    cohort = biopsies.marker_panel(run, study, options.genes, preparation.names, refinement.MOST_FEATURES)
+    with about("time"):
+        reported = biopsies.reported_times(study.sheet, time)
 
-    method, unit = METHODS[options.method], options.unit or biopsies.time_unit(data, time)
+    method, unit = METHODS[options.method], options.unit or study.description.time_unit
     limit = options.call_limit or usual_call_limit(reported, unit)
-    chosen = refinement.Options(
-        method,
-        options.reported == "booked",
-        options.noise,
-        limit,
-        options.refit,
-        options.level,
-        options.seed,
+    chosen = refinement.RefinementSetup(
+        method, options.reported == "booked", options.noise, limit, options.refit, options.level, options.seed
     )
     tables = {}
     if options.reduce_to is not None:
@@ -123,62 +128,59 @@ def refine(options: RefineOptions, run: Run) -> Refinement:
     if options.validate:
         tables["validation"] = panel.leave_one_gene_out(cohort, chosen, options.jobs)
     if options.against:
-        tables["associations"] = associations.against(estimates, _columns(data, options.against), options.seed)
+        tables["associations"] = associations.against(estimates, _columns(study.sheet, options.against), options.seed)
 
     if options.profile is None:
-        others = data.take_features(np.flatnonzero(~data.features.isin(cohort.features)))
+        others = study.take(features=~study.features.isin(cohort.features))
     else:
-        others = biopsies.second_matrix(run, preparation, options.profile, options.profile_scale, data)
-    shown = _profiled(others, data, estimates, options.show, preparation.names, tables)
+        others = biopsies.second_matrix(run, preparation, options.profile, options.profile_scale, study)
+    shown = _profiled(others, study, estimates, options.show, preparation.names, tables)
 
     card = timeline_card(method, time, unit, Path(data.source).name, reported)
     timeline = msgspec.structs.replace(
         outcome.model, card=card, scale=data.scale, reference_gene=options.reference_gene
     )
-    run.facts |= {"period": None, "time_zero": card.time_zero, "unit": unit, "level": options.level}
-    run.facts |= {
-        "reported": options.reported,
-        "call_limit": limit,
-        "noise_stated": options.noise is not None,
-        **outcome.facts,
-        "calls": count_calls(estimates),
-    }
+    facts = refinement_facts(outcome, chosen, card.time_zero, unit)
     values = pd.DataFrame(outcome.corrected, columns=cohort.features)
     likelihoods = partial(gene_likelihoods, timeline)
-    page = partial(refinement_page, tables, run.facts, values, likelihoods, shown, method, limit)
+    page = partial(refinement_page, tables, facts, values, likelihoods, shown, method, limit)
     model = Model(timeline)
-    return Refinement(run, tables, page, {FILE_NAME: model.write}, model=model)
+    return Refinement(
+        run, tables, page, {FILE_NAME: model.write}, model=model, answer=facts, description=study.description
+    )
 
 
-def _columns(data: Dataset, names: Sequence[str]) -> dict[str, np.ndarray]:
-    numbers = {name: column_quantity(data, name) for name in names}
-    return {name: column_labels(data, name) if found is None else found for name, found in numbers.items()}
+def _columns(sheet: Sheet, names: Sequence[str]) -> dict[str, np.ndarray]:
+    with about("against"):
+        numbers = {name: sheet.quantity(name) for name in names}
+    return {name: sheet.labels(name) if found is None else found for name, found in numbers.items()}
 
 
 def _profiled(
-    others: Dataset,
-    data: Dataset,
+    others: Study,
+    study: Study,
     estimates: pd.DataFrame,
     show: Sequence[str],
     names: GeneNames,
     tables: dict[str, pd.DataFrame],
 ) -> Shown:
     """Adds the tables of genes outside the panel, and of their principal components."""
-    everything = others.with_features(np.c_[others.values, data.values], [*others.features, *data.features])
-    places = find_features(everything, show, names, "--show")
+    features = others.features.append(study.features)
+    everything = replace(others, values=np.c_[others.values, study.values], features=features, symbols=None)
+    places = find_features(everything, show, names, "show")
     time = estimates["time"].to_numpy()
     rows = ~np.isnan(time) & ~np.isnan(others.values).all(axis=1)
     shares = profiled = None
     if rows.any():
         values = others.values[rows]
-        profiled = Measurements(values, data.samples[rows], others.features, time[rows], None, axis="Refined time")
+        profiled = Measurements(values, study.samples[rows], others.features, time[rows], None, axis="Refined time")
         profiles = with_ids(associations.profiles(values, time[rows]), "feature", others.features)
-        if others.scale and not others.scale.sign_known:
+        if (scale := others.description.scale) and not scale.sign_known:
             profiles["peak_time"] = np.nan
         tables["profiles"] = profiles.sort_values("p", kind="stable")
         places = places or tables["profiles"].index[:6].tolist()
         if (components := associations.leading_components(values)) is not None:
             scores, shares = components
-            columns = {"sample": data.samples[rows], "time": time[rows], "pc1": scores[:, 0], "pc2": scores[:, 1]}
+            columns = {"sample": study.samples[rows], "time": time[rows], "pc1": scores[:, 0], "pc2": scores[:, 1]}
             tables["components"] = pd.DataFrame(columns)
     return Shown(pd.DataFrame(everything.values[:, places], columns=everything.features[places]), shares, profiled)

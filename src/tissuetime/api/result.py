@@ -3,24 +3,31 @@
 import json
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property, partial
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
 import pandas as pd
 
 from tissuetime import __version__
-from tissuetime.api.spelling import Spelling, spelled_errors, spelling
 from tissuetime.core.errors import require
-from tissuetime.core.options import Option, Options, declarations
+from tissuetime.core.flags import WrongLabels
+from tissuetime.core.options import Option, Options
 from tissuetime.core.record import Notice, Run
+from tissuetime.core.spelling import (
+    Spelling,
+    current_spelling,
+    spelling_as,
+)
 from tissuetime.io.reference.identifiers import bundled_symbols
 from tissuetime.io.saving.anndata_columns import add_columns
 from tissuetime.io.saving.writers import Writer, plain, write_run, write_table
+from tissuetime.report.description import description_line
 from tissuetime.report.notebook import result_html
-from tissuetime.report.page import Page, Plot, led_by_wrong_labels
+from tissuetime.report.page import Page, led_by_wrong_labels
+from tissuetime.report.plot import Plot
+from tissuetime.study.description import Description
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -28,12 +35,14 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Saving(Options):
+    """Where results go, and in which forms."""
+
     section = "Results"
 
     out: Annotated[str | Path | None, Option("The folder for the results.", typed_as=Path)] = None
     report: Annotated[bool, Option("Write report.html.")] = True
     figures: Annotated[Sequence[Literal["svg", "png"]], Option("Also save each plot in these formats.")] = ()
-    overwrite: Annotated[bool, Option("Replace another run's results in --out.")] = False
+    overwrite: Annotated[bool, Option("Replace another run's results in $out.")] = False
 
 
 @dataclass(repr=False, eq=False)
@@ -44,27 +53,45 @@ class Result:
     tables: dict[str, pd.DataFrame]  # each is saved as NAME.csv; the first is the main one
     describe: Callable[[], Page]
     files: dict[str, Writer] = field(default_factory=dict)
-    _spelling: Spelling = field(default_factory=spelling.get)
+    _: KW_ONLY
+    answer: object = None  # a dataclass of the verb's own, with what it found beside its tables
+    description: Description | None = None  # of the study, for a verb that reads one
+    wrong_labels: WrongLabels | None = None  # where the times were checked
+    _spelling: Spelling = field(default_factory=current_spelling.get)
 
     by_sample: ClassVar[tuple[str, ...]] = ()  # the tables that have one row for each sample
     by_feature: ClassVar[tuple[str, ...]] = ()
 
-    def _spelled(self, text: str) -> str:
-        verb = getattr(import_module(f"tissuetime.api.{self.run.verb}"), self.run.verb).verb
-        return self._spelling.message(text, declarations(verb.options))
-
     @cached_property
     def page(self) -> Page:
-        page = self.describe()
+        """The answer in words, with its plots."""
+        with spelling_as(self._spelling):
+            page = self.describe()
         notices = [str(decision) for decision in self.run.decisions if isinstance(decision, Notice)]
         before = int(page.tone == "caution")  # the reason for caution stays first
         page = replace(page, findings=[*page.findings[:before], *notices, *page.findings[before:]])
-        return led_by_wrong_labels(page, self.run.facts).reworded(self._spelled)
+        if self.description is not None:
+            page = replace(page, study=description_line(self.description))
+        return page if self.wrong_labels is None else led_by_wrong_labels(page, self.wrong_labels)
+
+    @cached_property
+    def facts(self) -> dict[str, Any]:
+        """What was found, and the study's description, as JSON can hold them."""
+        facts: dict[str, Any] = {}
+        if self.description is not None and (scale := self.description.scale) is not None:
+            facts = {"scale": scale.name, "units": self.description.units, "scale_sign_known": scale.sign_known}
+        facts |= plain(self.answer or {}) | plain(self.wrong_labels or {})
+        return facts if self.description is None else facts | {"description": plain(self.description)}
+
+    @property
+    def record(self) -> dict[str, Any]:
+        """What a later verb needs to know of this run."""
+        return {"verb": self.run.verb, **self.facts, "options": plain(self.run.options)}
 
     @property
     def decisions(self) -> list[str]:
         """How the input was read."""
-        return [self._spelled(str(decision)) for decision in self.run.decisions]
+        return list(map(str, self.run.decisions))
 
     @cached_property
     def summary(self) -> dict[str, Any]:
@@ -75,7 +102,7 @@ class Result:
                 "program": "tissuetime",
                 "version": __version__,
                 "verb": run.verb,
-                **run.facts,
+                **self.facts,
                 "headline": self.page.headline,
                 "findings": self.page.findings,
                 "decisions": self.decisions,
@@ -105,9 +132,8 @@ class Result:
         overwrite: bool = False,
     ) -> Path:
         """Write the tables, summary.json and report.html into a folder: all of them, or on failure none."""
-        with spelled_errors(declarations(Saving)):
-            saving = Saving(out=out, report=report, figures=figures, overwrite=overwrite)
-            write_run(Path(out), self._writers(saving), self.summary, overwrite)
+        saving = Saving(out=out, report=report, figures=figures, overwrite=overwrite)
+        write_run(Path(out), self._writers(saving), self.summary, overwrite)
         return Path(out)
 
     def _writers(self, saving: Saving) -> dict[str, Writer]:
@@ -153,14 +179,11 @@ def _synonyms() -> list[list[str]]:
 
 
 class Estimates(Result):
+    """A result with a time for each sample."""
+
     by_sample = ("estimates",)
 
     @property
     def estimates(self) -> pd.DataFrame:
         """`sample, time, lower, upper, flags`, then the method's own columns."""
         return self.tables["estimates"]
-
-
-def with_ids(table: pd.DataFrame, name: str, ids: pd.Index) -> pd.DataFrame:
-    """The table with a first column of ids."""
-    return pd.concat([pd.DataFrame({name: ids.array}, table.index), table], axis=1)

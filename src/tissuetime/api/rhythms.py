@@ -1,72 +1,54 @@
 """rhythms: which features are rhythmic, and how groups differ."""
 
-from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
-import numpy as np
 import pandas as pd
 
-from tissuetime.api.labels import check_labels
-from tissuetime.api.options import (
-    Adjust,
-    Computing,
-    Level,
-    Match,
-    Matrix,
-    MaxMissing,
-    Sheet,
-    Show,
-    Subject,
-    Time,
-    column,
-)
-from tissuetime.api.result import Result, with_ids
+from tissuetime.api.options import Computing, Level, Match, Matrix, MaxMissing, SheetSource, Show
+from tissuetime.api.result import Result
 from tissuetime.api.verb import verb
-from tissuetime.core.dataset import Dataset
-from tissuetime.core.errors import require
+from tissuetime.core.errors import about, require
 from tissuetime.core.options import POSITIVE, Option, Range
 from tissuetime.core.record import Run
-from tissuetime.core.series import Series
+from tissuetime.core.spelling import spell
 from tissuetime.io.options import Reading
-from tissuetime.preparation import design
-from tissuetime.preparation.columns import column_text, column_units
-from tissuetime.preparation.earlier import Earlier
-from tissuetime.preparation.genes import find_features
-from tissuetime.preparation.inferred_times import inferred_times, known_times
-from tissuetime.preparation.loading import loading_rhythm, normalised
-from tissuetime.preparation.pipeline import Preparation
-from tissuetime.preparation.series import checked, too_few_reads
+from tissuetime.methods.assessment.wrong_labels import wrong_labels
+from tissuetime.methods.rhythms.analysis import analyse, require_a_test, untestable_features
+from tissuetime.methods.rhythms.criteria import RULES, Criteria
+from tissuetime.methods.rhythms.facts import rhythm_facts
+from tissuetime.methods.rhythms.methods import METHODS
+from tissuetime.methods.rhythms.results import result_tables
 from tissuetime.report.rhythms import rhythms_page
-from tissuetime.rhythmicity.analysis import analyse
-from tissuetime.rhythmicity.methods import METHODS
-from tissuetime.rhythmicity.rhythms import RULES, Criteria
+from tissuetime.study.describe import describe, require_labels, timed_samples
+from tissuetime.study.earlier import EarlierSource
+from tissuetime.study.genes import find_features
+from tissuetime.study.groups import note_pooled_groups, with_reference
+from tissuetime.study.inferred_times import InferredTimes, on_ordering
+from tissuetime.study.pipeline import Preparation
+from tissuetime.study.roles import RoleOptions, RoleUse
+from tissuetime.study.study import Study
+from tissuetime.study.time_course import TIME_COURSE, averaged, time_course
+
+_ORDERED = RoleUse(("subject", "tissue"), ("group", "batch", "covariate"))
 
 
 @dataclass(frozen=True, eq=False)
-class RhythmsOptions(Computing, Reading):
+class RhythmsOptions(RoleOptions, Computing, Reading):
     data: Matrix
     _: KW_ONLY
-    samples: Sheet = None
-    time: Time = None
+    samples: SheetSource = None
     ordering: Annotated[
-        Earlier | None,
+        EarlierSource | None,
         Option(
-            "The results of `tissuetime order`, to use its inferred times.",
+            "The results of a run of order, to use its inferred times.",
             typed_as=Path,
             python_type="result or path",
             results_with="features.csv",
         ),
     ] = None
-    group: Annotated[str | None, column("Compare this column's groups.")] = None
-    reference: Annotated[
-        str | None,
-        Option("The group that rhythms are lost from. By default one named like a control, or else the first by name."),
-    ] = None
-    adjust: Adjust = ()
-    subject: Subject = None
     match: Match = ()
     max_missing: MaxMissing = 1.0
     period: Annotated[float | None, Option("The period to test, in hours: 24, or the ordering's.", POSITIVE)] = None
@@ -79,12 +61,10 @@ class RhythmsOptions(Computing, Reading):
     normalise: Annotated[
         Literal["auto", "none"],
         Option(
-            "With auto, each sample's loading is taken out of a wide table. Counts are always normalised for depth."
+            "With auto, each sample's total signal is taken out of a wide table. Counts are always normalised for "
+            "depth."
         ),
     ] = "auto"
-    ignore: Annotated[
-        Sequence[str], column("Columns that follow time but had no effect, and are not to be allowed for.")
-    ] = ()
     rule: Annotated[
         Literal["fdr", "protect", "protect-12h"],
         Option("What counts as rhythmic: q alone, or the PROTECT paper's thresholds for 24 or 12 h."),
@@ -104,26 +84,38 @@ class RhythmsOptions(Computing, Reading):
     level: Level = 0.9
 
     def check(self) -> None:
-        require(self.time is None or self.ordering is None, "Give --time or --ordering, not both.")
-        require(self.ordering is not None or not self.naive, "--naive is for --ordering.")
+        require(
+            self.time is None or self.ordering is None,
+            f"Give {spell('time')} or {spell('ordering')}, not both.",
+            option="time",
+        )
+        require(
+            self.ordering is not None or not self.naive,
+            f"{spell('naive', True)} is for {spell('ordering')}.",
+            option="naive",
+        )
         shortest, longest = self.period_range or (1, 1)
         require(
             shortest <= longest <= 4 * shortest,
-            "--period-range takes the shortest period and then the longest, at most four times that.",
+            f"{spell('period_range')} takes the shortest period and then the longest, at most four times that.",
+            option="period_range",
         )
 
     @property
     def stated_period(self) -> float | None:
+        """The period that an option gives or implies."""
         implied = sum(self.period_range) / 2 if self.period_range else None
         return self.period or RULES[self.rule].period or implied
 
-    @property
-    def criteria(self) -> Criteria:
+    def criteria(self, period: float) -> Criteria:
+        """What is tested, and what counts as a rhythm."""
         rule = replace(RULES[self.rule], q=self.fdr or RULES[self.rule].q)
-        return Criteria(rule, self.fdr or 0.05, self.level, self.period_range, self.harmonics)
+        return Criteria(rule, period, self.fdr or 0.05, self.level, self.period_range, self.harmonics)
 
 
 class Rhythms(Result):
+    """The result of `rhythms`."""
+
     by_feature = ("rhythms", "differences")
 
     @property
@@ -133,92 +125,44 @@ class Rhythms(Result):
 
     @property
     def differences(self) -> pd.DataFrame | None:
+        """How each feature's rhythm differs between the groups; None without groups."""
         return self.tables.get("differences")
 
 
 @verb(RhythmsOptions)
 def rhythms(options: RhythmsOptions, run: Run) -> Rhythms:
     """A result with `rhythms`, and with groups `differences`."""
-    preparation = Preparation.of(run, options, options.samples)
-    data = preparation.study(run, options.data, use="test", needs_sign=options.ordering is None)
-    if options.group is None and options.samples is None and options.ordering is None:
-        options = replace(options, group=design.implied_group(run, data, options.columns))
-    if options.group is None:
-        design.note_pooled_groups(run, data, options.columns)
-    elif options.subject is None and options.ordering is None:
-        options = replace(options, subject=design.implied_subject(run, data, options.columns))
+    preparation, method = Preparation.of(run, options, options.samples), METHODS[options.method]
+    study, inferred = _study(options, run, preparation)
+    shown = find_features(study, options.show, preparation.names, "show")
+    criteria = options.criteria(study.period)
+
+    course = time_course(run, study, options.normalise == "auto", method.adjusts)
+    untestable = untestable_features(run, course.study, inferred, method, options.max_missing)
+    own_times = None if inferred is None else inferred.of_features
+    analysis = analyse(averaged(run, course.study, course.units), own_times, untestable, method, criteria)
+    if inferred is None or not inferred.caveat:
+        require_a_test(analysis, course.study)
+
+    tables = result_tables(analysis, course, criteria, preparation.names, options.naive)
+    wrong = None
+    if inferred is None and not criteria.periods:
+        tables["tested_samples"]["time_disagrees"], wrong = wrong_labels(course.study, preparation.names)
+    facts = rhythm_facts(analysis, course, inferred, criteria, options.naive)
+    page = partial(rhythms_page, tables, facts, course.study, shown, method, inferred.caveat if inferred else "")
+    return Rhythms(run, tables, page, answer=facts, description=course.study.description, wrong_labels=wrong)
+
+
+def _study(options: RhythmsOptions, run: Run, preparation: Preparation) -> tuple[Study, InferredTimes | None]:
+    """The samples that are tested, on their known or inferred times."""
+    data = preparation.log2_matrix(run, options.data, use="test", needs_sign=options.ordering is None)
+    study = describe(
+        run, data, options, _ORDERED if options.ordering is not None else TIME_COURSE, options.stated_period or 24
+    )
+    require_labels(study, "tissue")
+    note_pooled_groups(run, study)
     if options.ordering is None:
-        timed = known_times(run, data, options.time, options.stated_period or 24)
-    else:
-        timed = inferred_times(run, data, options.ordering, options.stated_period, options.naive, options.independent)
-    method, criteria = METHODS[options.method], options.criteria
-    data, loading = normalised(run, timed.data, options.normalise == "auto")
-    for name in options.ignore:
-        column_text(data, name)  # a misspelt one is a fault
-    shown = find_features(data, options.show, preparation.names, "--show")
-    labels, left_out = design.grouping(run, data, options.group, options.match)
-    used = ~np.any([np.zeros(len(labels), bool), *left_out.values()], axis=0)
-    untestable = timed.untestable.astype(object)
-    if method.shares:
-        untestable[too_few_reads(data)] = "too few reads"
-    untestable[design.too_often_missing(run, data.values[used], labels[used], options.max_missing)] = (
-        "missing too often"
-    )
-    series = Series(
-        data.values,
-        timed.times,
-        timed.version,
-        timed.period,
-        covariates=np.c_[timed.covariates, design.covariates(run, data, options.adjust)],
-        subjects=column_units(data, options.subject) if options.subject else timed.units,
-        untestable=untestable,
-        inferred=options.ordering is not None,
-        leakage=timed.leakage,
-        depths=None if data.depths is None else np.nan_to_num(data.depths, nan=1.0),
-    )
-    if not used.all():
-        data, series, labels = data.take_samples(used), series.rows(used), labels[used]
-    samples = pd.DataFrame({"sample": data.samples, "time": series.times[:, 0], "group": labels})
-    found = checked(run, data, series, labels, options.columns, series.subjects is not None, method.shares)
-
-    if options.ordering is None and not criteria.period_range:
-        known = {"groups": labels, "subjects": series.subjects, "covariates": series.covariates}
-        disagrees = check_labels(run, data, series.times[:, 0], timed.period, preparation.names, **known)
-        samples["time_disagrees"] = disagrees
-
-    run.decide(*method.check(found.series, criteria))
-    groups = design.reference_first(labels, options.reference) if options.group else []
-    analysis = analyse(found.series, found.labels, groups, method, criteria)
-
-    human = None if data.symbols is None else preparation.names.human_symbols(data.symbols)
-    tables = {name: _named(table, data, human, options.naive) for name, table in analysis.by_feature.items()}
-    tables |= analysis.others
-    tables["tested_samples"] = samples.assign(
-        unit=found.rows + 1,
-        loading=np.nan if loading is None else loading[used],
-        weight=analysis.sample_weights[found.rows],
-    )
-    run.facts |= analysis.facts | {
-        "period": timed.period,
-        "period_range": criteria.period_range,
-        "harmonics": options.harmonics,
-        "rule": str(criteria.rule),
-        "rhythmic": int(tables["rhythms"]["rhythmic"].sum()),
-        "adjusted_for": [*options.adjust, *found.adjusted],
-        "subjects_repeat": found.series.subjects is not None,
-        "random_rhythms": found.series.subjects is not None and (method.shares or bool(groups)),
-        "steps": analysis.steps,
-        "loading": [] if loading is None else loading_rhythm(loading[used], series.times[:, 0], timed.period),
-        "warnings": found.warnings + analysis.warnings,
-    }
-    return Rhythms(run, tables, partial(rhythms_page, tables, run.facts, series.values, shown, method, timed.caveat))
-
-
-def _named(table: pd.DataFrame, data: Dataset, human: pd.Index | None, naive: bool) -> pd.DataFrame:
-    """The table's index is each feature's place in the data."""
-    table = with_ids(table, "feature", data.features[table.index])
-    if data.symbols is not None:
-        table["symbol"] = data.symbols[table.index].array
-    if human is not None:
-        table["human_symbol"] = human[table.index].array
-    return table.assign(test="naive") if naive else table
+        return with_reference(run, timed_samples(run, study), options.reference, options.match), None
+    with about("ordering"):
+        inferred = on_ordering(run, study, options.ordering, options.stated_period, options.naive, options.independent)
+    return with_reference(run, inferred.study, options.reference, options.match), inferred

@@ -1,6 +1,7 @@
 """train: a clock from timed samples, validated on subjects that it has not seen."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from pathlib import Path
@@ -9,33 +10,33 @@ from typing import Annotated, Literal
 import msgspec
 import pandas as pd
 
-from tissuetime.api.labels import check_labels
 from tissuetime.api.models import FILE_NAME, Model, WithModel
 from tissuetime.api.options import (
     Computing,
     Learning,
     Matrix,
 )
-from tissuetime.api.result import with_ids
 from tissuetime.api.verb import verb
-from tissuetime.clocks import panels
-from tissuetime.clocks import train as clocks
-from tissuetime.clocks.fitting import FEWEST_FEATURES
-from tissuetime.clocks.method import FitOptions
-from tissuetime.clocks.methods import METHODS
-from tissuetime.clocks.model import Target
-from tissuetime.clocks.profile import MOST_FEATURES
-from tissuetime.clocks.timemachine import PANEL
 from tissuetime.core import metrics
 from tissuetime.core.flags import with_flag
 from tissuetime.core.options import POSITIVE, SHARE, Option, Range
 from tissuetime.core.record import Run
+from tissuetime.core.spelling import spell
+from tissuetime.core.tables import with_ids
 from tissuetime.io.options import Reading
-from tissuetime.preparation.columns import time_column
-from tissuetime.preparation.design import note_pooled_groups
-from tissuetime.preparation.pipeline import Preparation
-from tissuetime.preparation.studies import as_training, chosen_features, is_auto, load_studies
+from tissuetime.methods.assessment.wrong_labels import wrong_labels
+from tissuetime.methods.clocks import panels
+from tissuetime.methods.clocks import train as clocks
+from tissuetime.methods.clocks.fitting import FEWEST_FEATURES
+from tissuetime.methods.clocks.method import FitOptions
+from tissuetime.methods.clocks.methods import METHODS
+from tissuetime.methods.clocks.model import Target
+from tissuetime.methods.clocks.profile import MOST_FEATURES
+from tissuetime.methods.clocks.timemachine import PANEL
 from tissuetime.report.training import clock_card, panel_measurements, training_page
+from tissuetime.study.groups import note_pooled_groups
+from tissuetime.study.pipeline import Preparation
+from tissuetime.study.studies import chosen_features, is_auto, load_studies, training_study
 
 PANELS = {"timemachine37": PANEL}
 _FEWEST_TO_RESAMPLE = 5
@@ -67,11 +68,26 @@ class TrainOptions(Learning, Computing, Reading):
         return FitOptions(select, self.panel_size, self.l1_ratio, self.penalty, self.seed, self.jobs)
 
 
+@dataclass(frozen=True, kw_only=True)
+class TrainingFacts:
+    """As summary.json holds them."""
+
+    period: float
+    time_zero: str
+    held_out: str
+    chance_error: float
+    tuning: Mapping[str, float]
+    cross_validation: Mapping[str, object]
+
+
 class TrainedClock(WithModel):
+    """The result of `train`."""
+
     by_feature = ("genes",)
 
     @property
     def accuracy(self) -> pd.DataFrame:
+        """`metric, value, lower, upper`, on held-out samples."""
         return self.tables["accuracy"]
 
 
@@ -81,32 +97,29 @@ def train(options: TrainOptions, run: Run) -> TrainedClock:
     preparation = Preparation.of(run, options, options.samples)
     data = load_studies(run, preparation, options.data)
     data = chosen_features(run, data, options.features, PANELS, preparation.names)
-    data, training = as_training(
-        run, data, options.time, options.subject, options.study, options.tissue, options.period
-    )
-
-    note_pooled_groups(run, data, options.columns, "If their clocks differ, train on one: empty the others' times.")
+    training = training_study(run, data, options, options.period)
+    note_pooled_groups(run, training, f"If their clocks differ, train on one of them with {spell('only')}.")
     method, names = METHODS[options.method], data.features.tolist()
     trained = clocks.train(method, training, names, options.fit_options, options.hold_out)
     held = trained.units.name
     run.decide(*trained.units.notes)
 
     def scored(estimates: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-        table = with_ids(metrics.score(estimates, training.times, options.period), "sample", data.samples)
+        table = with_ids(metrics.score(estimates, training.times, options.period), "sample", training.samples)
         # Two or three studies are too few to resample.
         units = trained.units.codes if trained.units.codes.max() + 1 >= _FEWEST_TO_RESAMPLE else training.subjects
         return table.drop(columns="covered"), metrics.accuracy(table, units, options.period, options.seed)
 
     tables = dict(zip(("estimates", "accuracy"), scored(trained.held_out), strict=True))
-    known = {"tissues": training.groups, "subjects": training.subjects}
-    disagrees = check_labels(run, data, training.times, options.period, preparation.names, **known)
+    by_stratum = training.with_labels("tissue", training.strata).without("study", "batch")
+    disagrees, wrong = wrong_labels(by_stratum, preparation.names)
     tables["estimates"]["flags"] = with_flag(tables["estimates"]["flags"], "time_disagrees", disagrees)
     figures = {f"held-out {held}": tables["accuracy"]}
     if trained.in_cohorts is not None:
         tables["cohort_estimates"], tables["cohort_accuracy"] = scored(trained.in_cohorts)
         figures["held-out studies, as cohorts"] = tables["cohort_accuracy"]
 
-    column = time_column(data, options.time)
+    column = str(training.description.column_of("time"))
     target = _target(column) if options.target == "auto" else options.target
     card = clock_card(method, column, target, Path(data.source).name, training, figures)
     card = msgspec.structs.replace(card, author=options.author or "", title=options.description or card.title)
@@ -117,18 +130,27 @@ def train(options: TrainOptions, run: Run) -> TrainedClock:
             method, training, names, options.fit_options, options.hold_out
         )
 
-    run.facts |= {
-        "period": options.period,
-        "time_zero": card.time_zero,
-        "held_out": "subjects" if held == "samples" else held,
-        "chance_error": metrics.chance_error(training.times, options.period, aligned=False),
-        "tuning": clock.tuning,
-        "cross_validation": card.held_out[f"held-out {held}"],
-    }
+    facts = TrainingFacts(
+        period=options.period,
+        time_zero=card.time_zero,
+        held_out="subjects" if held == "samples" else held,
+        chance_error=metrics.chance_error(training.times, options.period, aligned=False),
+        tuning=clock.tuning,
+        cross_validation=card.held_out[f"held-out {held}"],
+    )
     model = Model(clock)
-    panel = panel_measurements(training, data.samples, data.features, tables["genes"]["feature"])
-    page = partial(training_page, tables, model.card, method, held, run.facts["chance_error"], panel)
-    return TrainedClock(run, tables, page, {FILE_NAME: model.write}, model=model)
+    panel = panel_measurements(training, tables["genes"]["feature"])
+    page = partial(training_page, tables, model.card, method, held, facts.chance_error, panel)
+    return TrainedClock(
+        run,
+        tables,
+        page,
+        {FILE_NAME: model.write},
+        model=model,
+        answer=facts,
+        description=training.description,
+        wrong_labels=wrong,
+    )
 
 
 def _target(column: str) -> Target:

@@ -10,15 +10,15 @@ from typing import Any, ParamSpec, TypeVar, cast
 
 from tissuetime.api import VERBS
 from tissuetime.api.options import Computing
-from tissuetime.api.spelling import spelled_errors, to_python
 from tissuetime.core.errors import InputError, listing
 from tissuetime.core.options import Declared, Options, declarations
 from tissuetime.core.parallel import on_cluster
 from tissuetime.core.record import Run
+from tissuetime.core.spelling import PYTHON, spell_template, spelling_as
 
 Parameters = ParamSpec("Parameters")
 Chosen = TypeVar("Chosen", bound=Options)
-Outcome = TypeVar("Outcome")
+Returned = TypeVar("Returned")
 
 
 class KeywordError(InputError, TypeError):
@@ -36,24 +36,23 @@ class Verb:
 
 def verb(
     options: Callable[Parameters, Chosen], always_saves: bool = True
-) -> Callable[[Callable[[Chosen, Run], Outcome]], Callable[Parameters, Outcome]]:
+) -> Callable[[Callable[[Chosen, Run], Returned]], Callable[Parameters, Returned]]:
     """Turn `body(options, run)` into a function that takes the options' fields, checks them, and documents them."""
     options_class = cast(type, options)
     declared = declarations(options_class)
 
-    def make(body: Callable[[Chosen, Run], Outcome]) -> Callable[Parameters, Outcome]:
+    def make(body: Callable[[Chosen, Run], Returned]) -> Callable[Parameters, Returned]:
         name = body.__name__
         signature = _signature(declared, inspect.signature(body).return_annotation)
 
-        def function(*arguments: Parameters.args, **keywords: Parameters.kwargs) -> Outcome:
+        def function(*arguments: Parameters.args, **keywords: Parameters.kwargs) -> Returned:
             _check_call(name, signature, arguments, keywords)
-            with spelled_errors(declared):
-                chosen = options(*arguments, **keywords)
-                recorded = {
-                    each.name: _as_recorded(getattr(chosen, each.name)) for each in declared if each.option.recorded
-                }
-                with on_cluster(chosen.cluster if isinstance(chosen, Computing) else None):
-                    return body(chosen, Run(name, recorded))
+            chosen = options(*arguments, **keywords)
+            recorded = {
+                each.name: _as_recorded(getattr(chosen, each.name)) for each in declared if each.option.recorded
+            }
+            with on_cluster(chosen.cluster if isinstance(chosen, Computing) else None):
+                return body(chosen, Run(name, recorded))
 
         vars(function).update(__signature__=signature, verb=Verb(name, options_class, always_saves))
         function.__name__ = function.__qualname__ = name
@@ -92,10 +91,13 @@ def _docstring(name: str, declared: Sequence[Declared], returns: str) -> str:
     lines = [VERBS[name], "", "Parameters", "----------"]
     for each in declared:
         lines.append(f"{each.name} : {_type_in_words(each)}")
-        lines += textwrap.wrap(
-            to_python(each.option.help, declared), 100, initial_indent="    ", subsequent_indent="    "
-        )
+        lines += textwrap.wrap(_python_help(each), 100, initial_indent="    ", subsequent_indent="    ")
     return "\n".join([*lines, "", "Returns", "-------", returns])
+
+
+def _python_help(declared: Declared) -> str:
+    with spelling_as(PYTHON):  # a verb may first be imported by the command or the page
+        return spell_template(declared.option.help)
 
 
 def _type_in_words(declared: Declared) -> str:

@@ -8,7 +8,7 @@
 
 from tissuetime.app.options import FILES, OF_THE_DATA, default_answer, offered
 from tissuetime.app.questions import QUESTIONS
-from tissuetime.app.workspace import Answers, SavedRun, Study
+from tissuetime.app.workspace import Answers, SavedRun, SavedStudy
 
 
 def stated(answers: Answers) -> Answers:
@@ -22,12 +22,12 @@ def stated(answers: Answers) -> Answers:
     return found
 
 
-def of_the_data(study: Study) -> Answers:
+def of_the_data(study: SavedStudy) -> Answers:
     reading, preview = study.reading(), study.preview
     return (preview.guesses if preview else {}) | (reading.request.answers if reading else {})
 
 
-def for_new_reading(study: Study, posted: Answers) -> Answers:
+def for_new_reading(study: SavedStudy, posted: Answers) -> Answers:
     reading = study.reading()
     answers = (reading.request.answers if reading else {}) | posted
     known, said = stated(of_the_data(study)), stated(posted)
@@ -37,7 +37,7 @@ def for_new_reading(study: Study, posted: Answers) -> Answers:
     return answers
 
 
-def changed_since(study: Study, run: SavedRun) -> Answers:
+def changed_since(study: SavedStudy, run: SavedRun) -> Answers:
     """The files, and the ways of reading them, that were set otherwise after this run."""
     reading = study.reading()
     if reading is None or run.number > reading.number:
@@ -47,7 +47,7 @@ def changed_since(study: Study, run: SavedRun) -> Answers:
     return {name: now.get(name, []) for name in names if now.get(name) != then.get(name)}
 
 
-def for_question(study: Study, verb: str, after: SavedRun | None) -> Answers:
+def for_question(study: SavedStudy, verb: str, after: SavedRun | None) -> Answers:
     if after and after.request.verb == verb:
         return after.request.answers | changed_since(study, after)
     answers, reading = of_the_data(study), study.reading()

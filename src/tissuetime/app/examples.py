@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from tissuetime.api.demo import write_simulated
-from tissuetime.app.workspace import Answers, Study, Workspace
+from tissuetime.app.workspace import Answers, SavedStudy, Workspace
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ EXAMPLES = {
 }
 
 
-def add_example(example: Example, workspace: Workspace) -> tuple[Study, Answers]:
+def add_example(example: Example, workspace: Workspace) -> tuple[SavedStudy, Answers]:
     study = workspace.new_study(example.title)
     write_simulated(folder := study.new_upload())
     files = {option: workspace.name_of(folder / name) for option, name in example.files.items()}

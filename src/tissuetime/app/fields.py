@@ -1,14 +1,13 @@
 """A verb's options as the fields of a form."""
 
 from dataclasses import MISSING, dataclass, field
-from pathlib import PurePosixPath
 from typing import Literal, get_origin
 
 from tissuetime.api.options import MATRIX
 from tissuetime.app import wording
 from tissuetime.app.options import FILES, default_answer, offered, takes_files
 from tissuetime.app.questions import QUESTIONS
-from tissuetime.app.workspace import Answers, Study, Workspace
+from tissuetime.app.workspace import Answers, Outcome, SavedStudy, Workspace
 from tissuetime.core.options import Declared
 
 Widget = Literal["menu", "ticks", "switch", "text", "pair", "files"]
@@ -48,7 +47,7 @@ class Menus:
     """What there is to choose from."""
 
     workspace: Workspace
-    study: Study | None = None
+    study: SavedStudy | None = None
 
     def columns(self) -> list[str]:
         return list(self.study.levels) if self.study else []
@@ -69,8 +68,11 @@ class Menus:
         }
 
 
-def form_for(verb: str, answers: Answers, menus: Menus, message: str = "") -> Form:
-    at_fault = _field_at_fault(verb, answers, message)
+def form_for(verb: str, answers: Answers, menus: Menus, outcome: Outcome | None = None) -> Form:
+    """A question's fields, filled in. A failed run's message stands by the field that it is about."""
+    message, at_fault = (outcome.message, outcome.option) if outcome else ("", "")
+    if at_fault not in (declared.name for declared in offered(verb)):
+        at_fault = ""
     form, common = Form(error="" if at_fault else message), QUESTIONS[verb].common
     for declared in offered(verb):
         made = _field(verb, declared, answers, menus, message * (declared.name == at_fault))
@@ -123,19 +125,3 @@ def _widget(verb: str, declared: Declared, values: list[str], menus: Menus) -> t
     if declared.takes_several:
         return "ticks", choices
     return "menu", choices if default_answer(declared) else {"": "(none)", **choices}
-
-
-def _field_at_fault(verb: str, answers: Answers, message: str) -> str:
-    """The field that a message names; or else whose answer it quotes; or else whose file it speaks of."""
-    found = []
-    for declared in offered(verb):
-        name, label = declared.name, wording.label_of(verb, declared.name)
-        given = [value for value in answers.get(name, []) if value]
-        named = [f"“{label}”", f"“{label}:"]
-        quoted = [f"'{value}'" for value in given]
-        files = [PurePosixPath(value).name for value in given if takes_files(declared)]
-        # Of several, the likeliest mend is one that can be made on this page, in a field that is still empty.
-        is_elsewhere = name in FILES and verb != "inspect"
-        for kind, signs in enumerate((named, quoted, files)):
-            found += [(kind, is_elsewhere, bool(given), message.index(sign), name) for sign in signs if sign in message]
-    return min(found)[-1] if found else ""

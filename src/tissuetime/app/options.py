@@ -1,7 +1,6 @@
 """Which of a verb's options the page offers, and a form's answers as that verb's keywords."""
 
 import re
-from collections.abc import Mapping
 from dataclasses import MISSING
 from typing import Any, get_origin
 
@@ -9,9 +8,10 @@ import tissuetime
 from tissuetime.api.result import Saving
 from tissuetime.app.wording import label_of
 from tissuetime.app.workspace import Answers, Workspace
-from tissuetime.core.errors import InputError, require
+from tissuetime.core.errors import InputError, about, require
 from tissuetime.core.options import Declared, declarations
 from tissuetime.io.options import Reading
+from tissuetime.study.roles import RoleOptions
 
 FIGURES = "figures"  # the one option of saving that is left to the user
 FILES = ("data", "samples")
@@ -21,6 +21,8 @@ OF_THE_DATA = (*FILES, *(each.name for each in declarations(Reading)))
 def offered(verb: str) -> list[Declared]:
     saving = [each for each in declarations(Saving) if each.name == FIGURES and verb != "inspect"]
     own = declarations(getattr(tissuetime, verb).verb.options)
+    if verb == "inspect":  # the other roles are asked for with each question
+        own = tuple(each for each in own if each.section != RoleOptions.section or each.name == "time")
     return [each for each in (*own, *saving) if not each.option.uses_network]
 
 
@@ -40,13 +42,14 @@ def keywords_from(verb: str, answers: Answers, workspace: Workspace) -> dict[str
     for declared in offered(verb):
         label = f"“{label_of(verb, declared.name)}”"
         texts = [text.strip() for text in answers.get(declared.name, []) if text.strip()]
-        require(texts or declared.default is not MISSING, f"{label} is needed.")
+        require(texts or declared.default is not MISSING, f"{label} is needed.", declared.name)
         if not texts:
             continue
         for text in texts if takes_files(declared) else ():
             is_known = text in declared.option.built_in or workspace.holds(text)
-            require(is_known, f"{label} takes only files that were added here. Add it again.")
-        value = _value(declared, texts, label)
+            require(is_known, f"{label} takes only files that were added here. Add it again.", declared.name)
+        with about(declared.name):
+            value = _value(declared, texts, label)
         if value != declared.command_default:
             keywords[declared.name] = value
     return keywords
@@ -70,8 +73,3 @@ def _item(kind: Any, text: str, label: str) -> Any:
         return kind(text.replace(",", ".") if kind is float else text)
     except ValueError:
         raise InputError(f"{label} takes a {'whole ' * (kind is int)}number, not '{text[:40]}'.") from None
-
-
-def as_flags(verb: str, keywords: Mapping[str, Any]) -> dict[str, Any]:
-    flags = {each.name: each.flag.removeprefix("--") for each in offered(verb)}
-    return {flags[name]: value for name, value in keywords.items()}

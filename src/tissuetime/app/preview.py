@@ -3,6 +3,7 @@
 import pandas as pd
 
 from tissuetime.api.result import Result
+from tissuetime.app.wording import without_folders
 from tissuetime.app.workspace import Preview
 from tissuetime.core.record import Notice
 from tissuetime.report.page import shown
@@ -12,12 +13,13 @@ _SHOWN_OTHERWISE = ("Next:", "Sheet columns:", "Samples:", "Read ")
 
 
 def preview_of(inspection: Result) -> Preview:
-    facts, sheet = inspection.run.facts, inspection.tables["samples"]
+    """The corners of the matrix and the sheet, and what a form can start from."""
+    facts, sheet = inspection.facts, inspection.tables["samples"]
     levels = {name: sheet[name].unique() for name in facts["sheet_columns"]}
     guesses = {name: [value] for name, value in facts["likely_options"].items()}
-    decisions = list(zip(inspection.run.decisions, inspection.decisions, strict=True))
-    notices = [words for decision, words in decisions if isinstance(decision, Notice)]
-    said = dict.fromkeys([*inspection.page.findings, *inspection.decisions])
+    notices = [without_folders(decision) for decision in inspection.run.decisions if isinstance(decision, Notice)]
+    lines = filter(None, [inspection.page.study, *inspection.page.findings, *inspection.decisions])
+    said = dict.fromkeys(map(without_folders, lines))
     return Preview(
         notices,
         [words for words in said if words not in notices and not words.startswith(_SHOWN_OTHERWISE)],
@@ -26,7 +28,7 @@ def preview_of(inspection: Result) -> Preview:
         {name: sorted(map(str, own)) if len(own) <= _MOST_LEVELS else [] for name, own in levels.items()},
         facts["next_verb"],
         guesses,
-        facts["scale_reason"] if facts["scale"] == "unknown" else "",
+        without_folders(facts["scale_reason"]) if facts["scale"] == "unknown" else "",
     )
 
 

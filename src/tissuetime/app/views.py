@@ -15,7 +15,7 @@ from tissuetime.app.fields import Menus, form_for
 from tissuetime.app.options import offered, takes_files
 from tissuetime.app.processes import Processes
 from tissuetime.app.questions import NEXT_STEPS, OF_DATA, QUESTIONS, Step
-from tissuetime.app.workspace import Answers, SavedRun, Study, Workspace, discard
+from tissuetime.app.workspace import Answers, Outcome, SavedRun, SavedStudy, Workspace, discard
 from tissuetime.core.errors import listing
 
 pages = Blueprint("pages", __name__)
@@ -31,7 +31,7 @@ def _for_templates() -> dict[str, Any]:
     return {"questions": QUESTIONS, "outcome_of": processes.outcome, "changed_since": changed_since}
 
 
-def _study(number: int) -> Study:
+def _study(number: int) -> SavedStudy:
     return next((study for study in workspace.studies() if study.number == number), None) or abort(404, _GONE)
 
 
@@ -39,7 +39,7 @@ def _run(data: int, run: int) -> SavedRun:
     return SavedRun.open(_study(data).folder / f"run-{run}") or abort(404, _GONE)
 
 
-def _reading(study: Study) -> SavedRun:
+def _reading(study: SavedStudy) -> SavedRun:
     return study.reading() or abort(404, _GONE)
 
 
@@ -52,7 +52,7 @@ def _see(page: str, **values: Any) -> Response:
     return redirect(url_for(f".{page}", **values), 303)
 
 
-def _posted(verb: str, study: Study) -> Answers:
+def _posted(verb: str, study: SavedStudy) -> Answers:
     """The form's answers. Files that came with it are kept first, so that a mistake elsewhere loses none."""
     answers = {each.name: request.form.getlist(each.name) for each in offered(verb)}
     for declared in filter(takes_files, offered(verb)):
@@ -75,7 +75,7 @@ def _delete(run: SavedRun) -> None:
     discard(run.folder)
 
 
-def _start(study: Study, verb: str, answers: Answers) -> SavedRun:
+def _start(study: SavedStudy, verb: str, answers: Answers) -> SavedRun:
     """The new run takes the place of earlier tries that came to nothing, and of the last reading."""
     earlier = [run for run in study.runs() if run.request.verb == verb]
     processes.start(started := study.new_run(verb, answers))
@@ -127,7 +127,7 @@ def data_page(data: int) -> str | Response:
         study=study,
         outcome=outcome,
         preview=preview,
-        form=form_for("inspect", of_the_data(study), Menus(workspace, study), outcome.message),
+        form=form_for("inspect", of_the_data(study), Menus(workspace, study), outcome),
         verbs=sorted(OF_DATA, key=lambda verb: verb != suggested),
         suggested=suggested,
     )
@@ -151,8 +151,8 @@ def delete_data(data: int) -> Response:
     return _see("start")
 
 
-def _question_page(study: Study, verb: str, answers: Answers, message: str = "") -> str:
-    form = form_for(verb, answers, Menus(workspace, study), message)
+def _question_page(study: SavedStudy, verb: str, answers: Answers, outcome: Outcome | None = None) -> str:
+    form = form_for(verb, answers, Menus(workspace, study), outcome)
     return render_template("question.html", study=study, verb=verb, form=form, levels=study.levels)
 
 
@@ -181,7 +181,7 @@ def run_page(data: int, run: int) -> str | Response:
     if (outcome := processes.outcome(found)) is None:
         return render_template("waiting.html", study=study, run=found)
     if not outcome.headline:
-        return _question_page(study, found.request.verb, found.request.answers, outcome.message)
+        return _question_page(study, found.request.verb, found.request.answers, outcome)
     steps = {
         step.title: address for step in NEXT_STEPS.get(found.request.verb, []) if (address := _to(step, data, found))
     }

@@ -1,12 +1,12 @@
 """Options as the page names them, on its fields and in every message."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
-from tissuetime.api.spelling import COMMAND_IN_TEXT, FLAG_IN_TEXT, Spelling, as_command
 from tissuetime.app.questions import QUESTIONS
 from tissuetime.core.errors import listing
 from tissuetime.core.options import Declared
+from tissuetime.core.spelling import CommandSpelling, spell_template, spelling_as
 
 # Any other option is labelled by its own name.
 _LABELS = {
@@ -17,8 +17,8 @@ _LABELS = {
     "group": "Group column",
     "reference": "Reference group",
     "subject": "Person or animal",
-    "adjust": "Allow for",
-    "ignore": "Do not allow for",
+    "adjust": "Adjust for",
+    "ignore": "Ignore columns",
     "match": "Match groups on",
     "clock_time": "Clock time of the draw",
     "collected": "Collection time",
@@ -81,10 +81,27 @@ def label_of(verb: str, name: str) -> str:
     return _OWN_LABELS.get((verb, name)) or _LABELS.get(name) or name.replace("_", " ").capitalize()
 
 
+class PageSpelling(CommandSpelling):
+    """Options by their fields' labels in one question's form, and verbs by their questions."""
+
+    def __init__(self, verb: str) -> None:
+        self._verb = verb
+
+    def option(self, name: str, value: str | bool | None) -> str:
+        """A field's label, with the choice to make in it."""
+        choice = "" if value in (None, True) else ": off" if value is False else f": {value}"
+        return f"“{label_of(self._verb, name)}{choice}”"
+
+    def verb(self, name: str, option: str | None) -> str:
+        """The question that a verb answers."""
+        return f"“{QUESTIONS[name].title}”"
+
+
 def help_of(verb: str, declared: Declared) -> str:
     is_own = (verb, declared.name) in (("assess", "model"), ("annotate", "data"))
     help = declared.option.help if is_own else _HELP.get(declared.name, declared.option.help)
-    return in_page_words(verb, help, ())
+    with spelling_as(PageSpelling(verb)):
+        return spell_template(help)
 
 
 def choice_of(name: str, choice: str) -> str:
@@ -94,23 +111,6 @@ def choice_of(name: str, choice: str) -> str:
 def without_folders(text: str) -> str:
     """Users know their files by name, not by where the page keeps them."""
     return _UPLOAD_FOLDER.sub("", text)
-
-
-def in_page_words(verb: str, text: str, declared: Sequence[Declared]) -> str:
-    by_flag = {each.flag: each for each in declared}
-
-    def field(match: re.Match[str]) -> str:
-        flag, word = match[1], match[2]
-        option = by_flag.get(f"--{flag}")
-        label = label_of(verb, option.name if option else flag.removeprefix("no-").replace("-", "_"))
-        if option and word in option.choices:
-            return f"“{label}: {word}”"
-        return f"“{label}{': off' * flag.startswith('no-')}”" + (f" {word}" if word else "")
-
-    def question(match: re.Match[str]) -> str:
-        return f"“{QUESTIONS[match[1]].title}”" if match[1] in QUESTIONS else match[0]
-
-    return without_folders(FLAG_IN_TEXT.sub(field, COMMAND_IN_TEXT.sub(question, text)))
 
 
 def settings_of(verb: str, keywords: Mapping[str, object]) -> str:
@@ -124,7 +124,3 @@ def _in_words(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     return listing(value) if isinstance(value, list) else str(value)
-
-
-def page_spelling(verb: str) -> Spelling:
-    return Spelling(lambda text, declared: in_page_words(verb, text, declared), as_command)

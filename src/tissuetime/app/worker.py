@@ -14,14 +14,14 @@ from typing import Any
 
 import tissuetime
 from tissuetime.api.result import Result
-from tissuetime.api.spelling import as_command, as_python, spelling
-from tissuetime.app.options import FIGURES, as_flags, keywords_from, offered
+from tissuetime.app.options import FIGURES, keywords_from, offered
 from tissuetime.app.preview import preview_of
 from tissuetime.app.questions import QUESTIONS
-from tissuetime.app.wording import page_spelling, settings_of, without_folders
-from tissuetime.app.workspace import Outcome, Progress, SavedRun, Study, Workspace
+from tissuetime.app.wording import PageSpelling, settings_of, without_folders
+from tissuetime.app.workspace import Outcome, Progress, SavedRun, SavedStudy, Workspace
 from tissuetime.core.errors import OUT_OF_MEMORY, InputError
 from tissuetime.core.parallel import tracker
+from tissuetime.core.spelling import COMMAND, PYTHON, current_spelling
 
 _SLOW_IMPORTS = ("tissuetime.report.render", "scipy.interpolate", "scipy.stats", "pyarrow.csv", "joblib")
 _BETWEEN_REPORTS = 0.2  # seconds
@@ -30,12 +30,12 @@ _BETWEEN_REPORTS = 0.2  # seconds
 def carry_out(run: SavedRun, workspace: Workspace) -> Outcome:
     """Files are named as from the workspace, which must be the working folder."""
     verb = run.request.verb
-    spelling.set(page_spelling(verb))
+    current_spelling.set(PageSpelling(verb))
     tracker.set(partial(_tracked, run))
     try:
         return _answered(run, workspace)
     except InputError as error:
-        return Outcome(message=without_folders(str(error)))
+        return Outcome(message=without_folders(str(error)), option=error.option or "")
     except MemoryError:
         return Outcome(message=OUT_OF_MEMORY)
     except OSError as error:
@@ -54,7 +54,7 @@ def _answered(run: SavedRun, workspace: Workspace) -> Outcome:
     run.report_progress(Progress("Reading the data" if verb == "inspect" else "Reading and analysing"))
     result: Result = getattr(tissuetime, verb)(**defaults | keywords)
     if verb == "inspect":
-        Study(run.folder.parent).keep_preview(preview_of(result))
+        SavedStudy(run.folder.parent).keep_preview(preview_of(result))
     else:
         run.report_progress(Progress("Drawing the report"))
         result.save(run.results, figures=figures)
@@ -67,10 +67,10 @@ def _how_to_repeat(verb: str, keywords: dict[str, Any]) -> tuple[str, str]:
     assert first.default is MISSING
     rest = {name: value for name, value in keywords.items() if name != first.name}
     sources = keywords[first.name] if first.takes_several else [keywords[first.name]]
-    call = as_python(verb, sources, {name: value for name, value in rest.items() if name != FIGURES})
+    call = PYTHON.call(verb, sources, {name: value for name, value in rest.items() if name != FIGURES})
     figures = f", figures={rest[FIGURES]!r}" if FIGURES in rest else ""
     python = f"import tissuetime as tt\n\nresult = {call}\nresult.save('repeated'{figures})"
-    return as_command(verb, sources, as_flags(verb, rest) | {"out": "repeated"}), python
+    return COMMAND.call(verb, sources, rest | {"out": "repeated"}), python
 
 
 def _tracked(run: SavedRun, steps: Iterable[Any], label: str, total: int) -> Iterator[Any]:

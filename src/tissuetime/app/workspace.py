@@ -32,7 +32,7 @@ _KEPT = re.compile(r"data-\d+/(upload-\d+(/.+)?|run-\d+/results)")
 _UNSAFE_IN_NAMES = re.compile(r'[\x00-\x1f<>:"|?*]')
 
 
-class Request(msgspec.Struct):
+class RunRequest(msgspec.Struct):
     verb: str
     answers: Answers
     started: datetime
@@ -44,6 +44,7 @@ class Outcome(msgspec.Struct):
     command: str = ""
     python: str = ""
     settings: str = ""
+    option: str = ""  # which the message is about
 
 
 class Progress(msgspec.Struct):
@@ -103,11 +104,11 @@ def discard(folder: Path) -> None:
 @dataclass(frozen=True)
 class SavedRun:
     folder: Path
-    request: Request
+    request: RunRequest
 
     @classmethod
     def open(cls, folder: Path) -> "SavedRun | None":
-        request = read_record(folder / "request.json", Request)
+        request = read_record(folder / "request.json", RunRequest)
         return None if request is None else cls(folder, request)
 
     @property
@@ -150,7 +151,7 @@ class SavedRun:
 
 
 @dataclass(frozen=True)
-class Study:
+class SavedStudy:
     folder: Path
 
     @property
@@ -182,7 +183,7 @@ class Study:
         return next((run for run in self.runs() if run.request.verb == "inspect"), None)
 
     def new_run(self, verb: str, answers: Answers) -> SavedRun:
-        run = SavedRun(_new_folder(self.folder, "run"), Request(verb, answers, datetime.now()))
+        run = SavedRun(_new_folder(self.folder, "run"), RunRequest(verb, answers, datetime.now()))
         write_record(run.folder / "request.json", run.request)
         return run
 
@@ -231,13 +232,13 @@ class Workspace:
         mark.write_text(_ABOUT, "utf-8")
         return cls(folder)
 
-    def studies(self) -> list[Study]:
-        return [Study(folder) for folder in _numbered(self.folder, "data") if (folder / "title.txt").is_file()]
+    def studies(self) -> list[SavedStudy]:
+        return [SavedStudy(folder) for folder in _numbered(self.folder, "data") if (folder / "title.txt").is_file()]
 
-    def new_study(self, title: str) -> Study:
+    def new_study(self, title: str) -> SavedStudy:
         folder = _new_folder(self.folder, "data")
         (folder / "title.txt").write_text(title[:120], "utf-8", "replace")
-        return Study(folder)
+        return SavedStudy(folder)
 
     def name_of(self, path: Path) -> str:
         """How forms and commands refer to a file."""

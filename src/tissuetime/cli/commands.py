@@ -14,12 +14,12 @@ from cyclopts import Parameter
 
 import tissuetime
 from tissuetime.api.result import Result, Saving
-from tissuetime.api.spelling import COMMAND, spelling
 from tissuetime.cli import terminal
 from tissuetime.cli.parameters import signature_of
 from tissuetime.core.errors import require
 from tissuetime.core.options import Option, Options, declarations
 from tissuetime.core.parallel import tracker
+from tissuetime.core.spelling import COMMAND, spelling_as
 from tissuetime.io.saving.writers import plain
 
 _JSON_HELP = "Print one JSON object."
@@ -47,7 +47,7 @@ def command_for(name: str) -> Callable[..., None]:
             result: Result = function(**{each.name: call.arguments[each.name] for each in own})
             out = _save(result, where, function.verb.always_saves)
             if call.arguments.get("json"):
-                _print_json(result.run.facts)
+                _print_json(result.facts)
             else:
                 terminal.show(result, out, where.report)
 
@@ -58,12 +58,12 @@ def command_for(name: str) -> Callable[..., None]:
 
 @contextmanager
 def _as_command() -> Iterator[None]:
-    progress, speech = tracker.set(terminal.progress_bar if sys.stderr.isatty() else None), spelling.set(COMMAND)
+    progress = tracker.set(terminal.progress_bar if sys.stderr.isatty() else None)
     try:
-        yield
+        with spelling_as(COMMAND):
+            yield
     finally:
         tracker.reset(progress)
-        spelling.reset(speech)
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, get_origin
 from cyclopts import Group, Parameter
 
 from tissuetime.core.options import Declared
+from tissuetime.core.spelling import COMMAND, spell_template, spelling_as
 
 
 def signature_of(declared: Sequence[Declared]) -> inspect.Signature:
@@ -24,7 +25,7 @@ def _parameter(declared: Declared, group: Group, positional: bool) -> inspect.Pa
     default = declared.command_default
     about = Parameter(
         name=None if positional else declared.flag,
-        help=declared.option.help,
+        help=_help(declared),
         group=group,
         negative="--no-" + declared.flag.removeprefix("--") if default is True else (),
         consume_multiple=get_origin(kind) is list,
@@ -38,6 +39,11 @@ def _parameter(declared: Declared, group: Group, positional: bool) -> inspect.Pa
         default=inspect.Parameter.empty if default is MISSING else default,
         annotation=Annotated[kind, about],
     )
+
+
+def _help(declared: Declared) -> str:
+    with spelling_as(COMMAND):
+        return spell_template(declared.option.help)
 
 
 def _type(declared: Declared) -> Any:

@@ -53,7 +53,7 @@ def _print_table(table: pd.DataFrame) -> None:
 def show(result: Result, out: Path | None, has_report: bool) -> None:
     page = result.page
     say(page.headline + ".")
-    for finding in page.findings:
+    for finding in filter(None, [page.study, *page.findings]):
         say(finding, wrap=not finding.startswith("Next:"))
     for section in page.sections:
         if section.in_terminal and section.table is not None and len(section.table):

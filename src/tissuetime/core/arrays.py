@@ -128,3 +128,16 @@ def small_inverses(matrices: Array) -> Array:
             swept[step] = swept[:, step] = row
             swept[step, step] = -1 / pivot
     return -swept.transpose(2, 0, 1)
+
+
+def spread_by_level(values: Array, among: Array | None = None, most: int = 3000) -> Array:
+    """The places of some well-measured features that vary, from all levels. Their order in the file is no matter."""
+    usable = np.fmax.reduce(values) > np.fmin.reduce(values)
+    if among is not None:
+        usable &= among
+    if not usable.any():
+        return np.flatnonzero(usable)
+    measured = len(values) - np.isnan(values).sum(axis=0)
+    places = np.flatnonzero(usable & (measured >= np.median(measured[usable])))
+    places = places[np.argsort(observed_mean(values)[places], kind="stable")]
+    return places[:: -(-len(places) // most)]

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -23,9 +24,9 @@ MEANINGS = {
     "draws_disagree": "The subject's draws do not fit the gaps given for them. Check the collection times and labels.",
     "draws_far_apart": "The subject's draws span more than three cycles, and phase is assumed not to have moved.",
     "needs_more_draws": "The method needs two or more draws of this subject, spread round the cycle.",
-    "needs_batch_correction": "The method needs values at the level of its training data. Try --calibrate.",
+    "needs_batch_correction": "The method needs values at the level of its training data, which calibration gives.",
     "unsupported": "The data do not show a cycle, so this time should not be used.",
-    "not_matched": "Left out to make the groups alike in the --match columns.",
+    "not_matched": "Left out to make the groups alike in the columns that they were matched on.",
     "no_group": "The sample has no group, so it was left out.",
     "outlier": "The sample fits the cycle far worse than the others.",
     "near_centre": "The sample lies near the middle of the ring, where a little noise gives another time.",
@@ -62,3 +63,11 @@ def count_flags(flags: pd.Series) -> dict[str, int]:
     for text, count in flags.value_counts().items():
         counts.update(dict.fromkeys(filter(None, text.split(";")), count))
     return dict(counts.most_common())
+
+
+@dataclass(frozen=True)
+class WrongLabels:
+    """The samples whose features contradict their given time, and the pairs among them that look swapped."""
+
+    time_disagrees: list[str] = field(default_factory=list)
+    likely_swaps: list[tuple[str, str]] = field(default_factory=list)

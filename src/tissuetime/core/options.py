@@ -14,8 +14,9 @@ from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, ClassVar, Literal, Self, Union, get_args, get_origin, get_type_hints
 
-from tissuetime.core.errors import InputError, listing, require
+from tissuetime.core.errors import InputError, about, listing, require
 from tissuetime.core.method import Method
+from tissuetime.core.spelling import flag_of, spell
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ SHARE = Range(0, 1)
 
 @dataclass(frozen=True, eq=False)
 class Option:
-    help: str
+    help: str  # it names other options as $scale
     within: Range | None = None
     typed_as: Any = None  # what a command line gives, where Python also takes objects such as DataFrames
     python_type: str = ""  # those objects in words, for the docstring
@@ -49,7 +50,6 @@ class Option:
     results_with: str = ""  # an earlier run's results will do, if they hold this file
     uses_network: bool = False
     methods: Mapping[str, Method] | None = None  # the choices, for an option that names a method
-    flag: str | None = None  # where it is not the name with hyphens
     command_default: int | None = None  # where the command's differs from Python's
     recorded: bool = True  # false for inputs, which have checksums, and for what cannot change a result
 
@@ -67,7 +67,7 @@ class Declared:
 
     @property
     def flag(self) -> str:
-        return self.option.flag or "--" + self.name.replace("_", "-")
+        return flag_of(self.name)
 
     @property
     def command_default(self) -> Any:
@@ -103,14 +103,14 @@ class Declared:
         if value is None and self.takes_several:
             return ()
         if value is None:
-            require(self.optional, f"{self.flag} needs a value.")
+            require(self.optional, f"{spell(self.name)} needs a value.")
             return None
         if self.takes_several:
             alone = isinstance(value, str | Path | Mapping) or not isinstance(value, Iterable) or _is_table(value)
             return tuple(map(self._checked_item, [value] if alone else value))
         if get_origin(self.kind) is tuple:
             count = len(get_args(self.kind))
-            require(isinstance(value, Sequence) and len(value) == count, f"{self.flag} takes {count} values.")
+            require(isinstance(value, Sequence) and len(value) == count, f"{spell(self.name)} takes {count} values.")
             return tuple(map(self._checked_item, value))
         return self._checked_item(value)
 
@@ -118,23 +118,30 @@ class Declared:
         kind, given = self.item_kind, type(value).__name__
         if self.choices:
             if not (isinstance(value, str) and value in self.choices):
-                raise InputError(f"{self.flag} cannot be '{value}'. Choose from {listing(self.choices, 20)}.")
+                raise InputError(f"{spell(self.name)} cannot be '{value}'. Choose from {listing(self.choices, 20)}.")
         elif kind is bool:
-            require(given.startswith("bool"), f"`{self.name}` is True or False, not a {given}.")
+            require(given.startswith("bool"), f"{spell(self.name)} is True or False, not a {given}.")
             return bool(value)
         elif kind in (int, float):
             return self._checked_number(value, kind)
         elif kind is str and not isinstance(value, str):
-            mend = " Put the values in the sheet, and give that as --samples." if self.option.names_columns else ""
+            mend = (
+                (f" Put the values in the sheet, and give that as {spell('samples')}.")
+                if self.option.names_columns
+                else ""
+            )
             what = "a column's name" if self.option.names_columns else "text"
-            raise InputError(f"{self.flag} takes {what}, not a {given}.{mend}")
+            raise InputError(f"{spell(self.name)} takes {what}, not a {given}.{mend}")
         return value
 
     def _checked_number(self, value: Any, kind: type) -> Any:
         wanted, words = (Integral, "a whole number") if kind is int else (Real, "a number")
-        require(isinstance(value, wanted) and not isinstance(value, bool), f"{self.flag} takes {words}, not {value!r}.")
+        require(
+            isinstance(value, wanted) and not isinstance(value, bool),
+            f"{spell(self.name)} takes {words}, not {value!r}.",
+        )
         allowed = self.option.within or Range(-math.inf, math.inf, open=True)
-        require(value in allowed, f"{self.flag} must be {allowed}, not {value}.")
+        require(value in allowed, f"{spell(self.name)} must be {allowed}, not {value}.")
         return kind(value)
 
 
@@ -155,7 +162,8 @@ class Options:
 
     def __post_init__(self) -> None:
         for declared in self.declared:
-            object.__setattr__(self, declared.name, declared.checked(getattr(self, declared.name)))
+            with about(declared.name):
+                object.__setattr__(self, declared.name, declared.checked(getattr(self, declared.name)))
         self._check_method_options()
         for base in reversed(type(self).__mro__):
             if "check" in vars(base):
@@ -178,7 +186,11 @@ class Options:
         for name, declared in everything.items():
             takers = [method.name for method in methods.values() if name in method.options]
             if takers and chosen not in takers and getattr(self, name) != declared.default:
-                raise InputError(f"{declared.flag} is for --method {', '.join(takers)}; {chosen} does not take it.")
+                raise InputError(
+                    f"{spell(name)} is for {' or '.join(spell('method', taker) for taker in takers)}; {chosen} does "
+                    "not take it.",
+                    option=name,
+                )
 
     @classmethod
     def within(cls, options: "Options") -> Self:

@@ -7,9 +7,10 @@ from functools import cache
 from typing import Any, TypeVar
 
 from tissuetime.core.errors import InputError
+from tissuetime.core.spelling import Spelling, current_spelling, spell, spelling_as
 
 Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
+Returned = TypeVar("Returned")
 
 Tracker = Callable[[Iterable[Any], str, int], Iterable[Any]]  # passes on steps, given their label and their count
 tracker: ContextVar[Tracker | None] = ContextVar("tracker", default=None)
@@ -27,38 +28,39 @@ def one_blas_thread() -> Any:
     return _thread_pools().limit(limits=1, user_api="blas")
 
 
-def _run_alone(work: Callable[[Item], Outcome], item: Item) -> Outcome:
+def _run_alone(work: Callable[[Item], Returned], item: Item, spelling: Spelling) -> Returned:
     token = tracker.set(None)
     try:
-        with one_blas_thread():
+        with one_blas_thread(), spelling_as(spelling):
             return work(item)
     finally:
         tracker.reset(token)
 
 
 def parallel_map(
-    work: Callable[[Item], Outcome],
+    work: Callable[[Item], Returned],
     items: Iterable[Item],
     jobs: int | None = 1,
     label: str = "",
     count: int | None = None,
-) -> list[Outcome]:
+) -> list[Returned]:
     """`work` on each item, in order. With `jobs=None`, an enclosing `joblib.parallel_config` decides where.
 
     Items may be made one by one, so that they are not all in memory at once; `count` then says how many there are.
     """
     from joblib import Parallel, delayed
 
+    spelling = current_spelling.get()  # other threads and machines do not inherit it
     if count is None:
         items = list(items)
         count = len(items)
     with one_blas_thread():
-        outcomes: Iterable[Outcome]
+        outcomes: Iterable[Returned]
         if jobs == 1 or count < 2:
-            outcomes = (_run_alone(work, item) for item in items)
+            outcomes = (_run_alone(work, item, spelling) for item in items)
         else:
             runner = Parallel(jobs, return_as="generator", prefer="threads")
-            outcomes = runner(delayed(_run_alone)(work, item) for item in items)
+            outcomes = runner(delayed(_run_alone)(work, item, spelling) for item in items)
         if label and (track := tracker.get()) and count > 1:
             outcomes = track(outcomes, label, count)
         return list(outcomes)
@@ -73,12 +75,14 @@ def on_cluster(address: str | None) -> Iterator[None]:
     try:
         from distributed import Client
     except ImportError as error:
-        raise InputError("--cluster needs Dask. Install tissuetime with its 'dask' extra.") from error
+        raise InputError(
+            f"{spell('cluster')} needs Dask. Install tissuetime with its 'dask' extra.", option="cluster"
+        ) from error
     from joblib import parallel_config
 
     try:
         client = Client(address, timeout=10)
     except (OSError, ValueError) as error:
-        raise InputError(f"--cluster: no Dask scheduler answers at {address}.") from error
+        raise InputError(f"{spell('cluster')}: no Dask scheduler answers at {address}.", option="cluster") from error
     with client, parallel_config(backend="dask", n_jobs=-1):
         yield

@@ -1,4 +1,4 @@
-"""The record of a run: what it read, what it decided, and what it found."""
+"""The record of a run: what it read and what it decided."""
 
 import hashlib
 from dataclasses import dataclass, field
@@ -18,14 +18,15 @@ class Run:
     options: dict[str, Any] = field(default_factory=dict)
     inputs: list[dict[str, str]] = field(default_factory=list)
     decisions: list[str] = field(default_factory=list)
-    facts: dict[str, Any] = field(default_factory=dict)
 
     def decide(self, *notes: str) -> None:
+        """Record each of these decisions once."""
         for note in notes:
             if note not in self.decisions:
                 self.decisions.append(note)
 
     def reads(self, *checksums: dict[str, str]) -> None:
+        """Record inputs by their checksums."""
         self.inputs.extend(checksums)
 
 
@@ -45,6 +46,7 @@ def object_checksum(kind: str, content: object) -> dict[str, str]:
 
 
 def checksum(source: object) -> dict[str, str]:
+    """Of a file or an object."""
     if isinstance(source, str | Path):
         return file_checksum(Path(source))
     return object_checksum(type(source).__name__, source)

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from tissuetime.core.dataset import Dataset
 from tissuetime.core.errors import require
+from tissuetime.io.dataset import Dataset
 
 
 def combine(parts: list[Dataset]) -> Dataset:

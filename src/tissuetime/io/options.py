@@ -9,6 +9,7 @@ import pandas as pd
 
 from tissuetime.core.errors import require
 from tissuetime.core.options import Option, Options
+from tissuetime.core.spelling import spell
 
 StatedScale: TypeAlias = Literal["auto", "log", "log2", "ln", "log10", "linear", "counts", "ct", "delta-ct"]
 TableSource: TypeAlias = str | Path | pd.DataFrame
@@ -24,6 +25,9 @@ class Reading(Options):
     ] = "auto"
     sheet_columns: Annotated[
         Sequence[str], Option("With samples in rows: numeric columns that describe the samples and are not features.")
+    ] = ()
+    feature_columns: Annotated[
+        Sequence[str], Option("Numeric columns or top rows that are features, though named like Age or Weight.")
     ] = ()
     value_column: Annotated[
         str | None,
@@ -67,4 +71,8 @@ class Reading(Options):
     ] = False
 
     def check(self) -> None:
-        require(not (self.layer and self.use_raw), "--layer and --use-raw each choose a matrix. Give one.")
+        require(
+            not (self.layer and self.use_raw),
+            f"{spell('layer')} and {spell('use_raw', True)} each choose a matrix. Give one.",
+            option="layer",
+        )

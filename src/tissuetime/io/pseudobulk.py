@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from tissuetime.core.arrays import chunks
-from tissuetime.core.dataset import Dataset
 from tissuetime.core.errors import require
+from tissuetime.core.spelling import spell
 from tissuetime.io import limits
+from tissuetime.io.dataset import Dataset
 from tissuetime.io.tables.cells import MISSING
 from tissuetime.io.tables.table import Table
 
@@ -35,7 +36,11 @@ def summed(blocks: Iterable[Block], cells: Table, by: Iterable[str], features: p
     labelled = ~keys.isin(MISSING).any(axis=1)
     sizes = keys.groupby(list(keys), sort=False).transform("size")
     used = np.asarray(labelled & (sizes >= _FEWEST_CELLS))
-    require(used.any(), f"{cells.name}: no combination of the --pseudobulk columns has {_FEWEST_CELLS} cells.")
+    require(
+        used.any(),
+        f"{cells.name}: no combination of the {spell('pseudobulk')} columns has {_FEWEST_CELLS} cells.",
+        option="pseudobulk",
+    )
     row, combinations = pd.MultiIndex.from_frame(keys[used]).factorize()
     limits.check_shape(cells.name, len(combinations), len(features))
     belongs = sparse.csc_array((np.ones(len(row)), (row, np.flatnonzero(used))), (len(combinations), len(cells)))
@@ -44,7 +49,9 @@ def summed(blocks: Iterable[Block], cells: Table, by: Iterable[str], features: p
         block = sparse.csr_array(stored)
         require(
             (block.data >= 0).all() and (block.data == np.round(block.data)).all(),
-            f"{cells.name}: only counts can be summed. Choose a matrix of counts with --layer or --use-raw.",
+            f"{cells.name}: only counts can be summed. Choose a matrix of counts with {spell('layer')} or "
+            f"{spell('use_raw', True)}.",
+            option="layer",
         )
         part = belongs[:, first_cell : first_cell + block.shape[0]].tocsr() @ block
         values[:, first_feature : first_feature + block.shape[1]] += part.toarray()

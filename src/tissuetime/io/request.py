@@ -29,6 +29,11 @@ class Request:
         return {simplified(name) for name in (*self.named_columns, *self.reading.sheet_columns)}
 
     @cached_property
+    def feature_columns(self) -> set[str]:
+        """The simplified names of columns that are known to be features."""
+        return set(map(simplified, self.reading.feature_columns))
+
+    @cached_property
     def sheet_cells(self) -> pd.Index:
         """Everything that the sheet holds, among which are its sample ids."""
         return pd.Index([] if self.sheet is None else pd.unique(self.sheet.to_numpy().ravel()), dtype=object)

@@ -9,16 +9,16 @@ import numpy as np
 import pandas as pd
 
 from tissuetime.core.arrays import Array
-from tissuetime.core.dataset import Dataset
 from tissuetime.core.errors import listing, require
 from tissuetime.core.record import Notice
 from tissuetime.io import r_objects
+from tissuetime.io.dataset import Dataset
 from tissuetime.io.formats import geo
-from tissuetime.io.layouts.column_names import SAMPLE_NAMES
 from tissuetime.io.options import Reading, TableSource
 from tissuetime.io.reference.identifiers import only_count_rows
 from tissuetime.io.tables.cells import simplified, unguard_formula
 from tissuetime.io.tables.files import is_parquet, open_grid, open_table
+from tissuetime.io.tables.headings import SAMPLE_NAMES
 from tissuetime.io.tables.table import Table, categorical_columns
 
 

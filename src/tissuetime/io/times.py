@@ -18,7 +18,7 @@ _LABELLED = re.compile(
 )
 _CLOCK = re.compile(r"(-?)(\d{1,3})(?:[:h](\d\d)(?::(\d\d(?:\.\d+)?))?)?\s*(?:([ap])\.?m\.?|h|hrs?)?")
 _NUMERIC_DATE = re.compile(r"(\d{1,2})[/.-](\d{1,2})[/.-]\d{2,4}")
-_MINUTES_IN = {"m": 1, "h": 60, "d": 1440}
+_UNITS = {"m", "h", "d"}
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Times:
     values: Array
     elapsed: Array
     kind: Literal["number", "clock", "date"]
-    unit: str = ""  # m, h or d, if the cells name one
+    unit: str = ""  # m, h, d or w, if the cells or their heading name one
 
 
 def parse_time(text: str) -> tuple[float, str] | None:
@@ -64,14 +64,14 @@ def parse_times(texts: Sequence[str], samples: Sequence[str], place: str, dates_
     if None not in parsed.values():
         numbers = {text: found for text, found in parsed.items() if found}
         units = {unit for _, unit in numbers.values()}
-        if len(units & set(_MINUTES_IN)) > 1:
+        if len(units & _UNITS) > 1:
             raise InputError(f"{place}: the times are in more than one unit. Write them all in one.")
         _refuse_military([text for text in given if re.fullmatch(r"0\d{3}", text)], place)
         values = np.array([numbers[text][0] if text in numbers else np.nan for text in distinct])[where]
         if units == {""} and 30_000 < np.nanmin(values) < np.nanmax(values) < 60_000 and (values % 1 > 0).any():
             mend = "Format the column as dates and times, or give hours from a nearer origin."
             raise InputError(f"{place}: '{given[0]}' looks like a spreadsheet's count of days, not hours. {mend}")
-        return Times(values, values, "clock" if "clock" in units else "number", "".join(units & set(_MINUTES_IN)))
+        return Times(values, values, "clock" if "clock" in units else "number", "".join(units & _UNITS))
 
     dated = [text for text in given if parsed[text] is None]
     day_first = _day_first(dated, place, dates_matter)
@@ -89,35 +89,6 @@ def parse_times(texts: Sequence[str], samples: Sequence[str], place: str, dates_
     zone = {text: offset.total_seconds() / 3600 for text, moment in known.items() if (offset := moment.utcoffset())}
     values = np.array([wall.get(text, np.nan) for text in distinct])[where]
     return Times(values, values - np.array([zone.get(text, 0) for text in distinct])[where], "date")
-
-
-def in_hours(times: Times, place: str, period: float) -> Times:
-    given = times.values[~np.isnan(times.values)]
-    if not times.unit and 1000 <= given.max() < 2400 and given.min() >= 0 and np.isin(given % 100, np.arange(60)).all():
-        hours, minutes = divmod(int(given.max()), 100)
-        raise InputError(
-            f"{place}: {given.max():g} could be hours or a clock time. Write it as {given.max():g} h or as "
-            f"{hours}:{minutes:02}."
-        )
-    if not times.unit and times.kind == "number" and period >= 12 and 0 <= given.min() < given.max() < 1:
-        raise InputError(
-            f"{place}: all times are below 1, like a spreadsheet's fractions of a day. Write them as clock times, or "
-            f"with a unit, as in {given.max():.2g} d."
-        )
-    steps = np.diff(np.unique(given))
-    if (
-        not times.unit
-        and len(steps) > 5
-        and steps.sum() > 10 * period
-        and steps.min() > period / 3
-        and not (steps % 5).any()
-    ):
-        raise InputError(
-            f"{place}: times in steps of {steps.min():g} up to {given.max():g} look like minutes. Write their unit, as "
-            f"in {given.max():g} min (for sample names, --name-pattern {{minutes}}), or give --period in the same unit."
-        )
-    factor = _MINUTES_IN.get(times.unit, 60) / 60
-    return Times(times.values * factor, times.elapsed * factor, times.kind, times.unit)
 
 
 def _refuse_military(texts: list[str], place: str) -> None:

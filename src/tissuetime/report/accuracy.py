@@ -10,8 +10,10 @@ import pandas as pd
 
 from tissuetime.core import circle
 from tissuetime.core.errors import listing
+from tissuetime.core.spelling import spell
 from tissuetime.report.drawing import GREY, ORANGE, dots, error_curves
-from tissuetime.report.page import Page, Plot, Section, counted
+from tissuetime.report.page import Page, Section, counted
+from tissuetime.report.plot import Plot
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -95,7 +97,8 @@ def evaluation_page(
         findings.append(f"The estimates were first {reversal}turned by {alignment.shift:.2f} h to fit best.")
     elif from_ordering:
         findings.append(
-            "These times come from an ordering, whose origin and direction may be arbitrary. If so, add --align."
+            "These times come from an ordering, whose origin and direction may be arbitrary. If so, add "
+            f"{spell('align', True)}."
         )
     if chance is not None:
         headline += f"; chance is {chance:.2f} h"

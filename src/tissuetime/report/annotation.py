@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import textwrap
+from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from tissuetime.core import citations
 from tissuetime.report.drawing import BLUE, GREY, ORANGE, short
-from tissuetime.report.page import Page, Plot, Section, counted
+from tissuetime.report.page import Page, Section, counted
+from tissuetime.report.plot import Plot
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -107,10 +109,20 @@ def _hubs_part(nodes: pd.DataFrame, edges: pd.DataFrame, drugs: pd.DataFrame | N
     return findings, [Section("Hubs", "network.graphml opens in Cytoscape.", plots, hubs), *drug_sections]
 
 
+@dataclass(frozen=True)
+class AnnotationFacts:
+    """As summary.json holds them."""
+
+    list: str
+    listed: int
+    background: int
+    edge_threshold: float | None = None  # where a network was built
+
+
 def annotation_page(
-    tables: dict[str, pd.DataFrame], edges: pd.DataFrame | None, facts: dict[str, Any], power: float
+    tables: dict[str, pd.DataFrame], edges: pd.DataFrame | None, facts: AnnotationFacts, power: float
 ) -> Page:
-    subject = counted(facts["listed"], f"{facts['list']} feature")
+    subject = counted(facts.listed, f"{facts.list} feature")
     headlines, parts, methods, cited = [], [], [], []
     if (enriched := tables.get("enrichment")) is not None:
         headlines.append(f"{counted(int((enriched['q'] < 0.05).sum()), 'gene set')} enriched among the {subject}")
@@ -125,7 +137,7 @@ def annotation_page(
         parts.append(_hubs_part(tables["hubs"], edges, tables.get("drugs")))
         methods.append(
             f"An unsigned co-expression network was built as in WGCNA with power {power:g}; pairs with a topological "
-            f"overlap of at least {facts['edge_threshold']:.3g} were joined, and hubs ranked by degree."
+            f"overlap of at least {facts.edge_threshold:.3g} were joined, and hubs ranked by degree."
         )
         cited.append(citations.WGCNA)
     return Page(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -12,9 +12,12 @@ import pandas as pd
 from tissuetime.core import circle, citations
 from tissuetime.core.arrays import Array
 from tissuetime.core.errors import listing
+from tissuetime.methods.assessment.assess import AssessedStudy, AssessmentFacts
 from tissuetime.report.drawing import COLOURS, GREY, dial, dots_by_label, legend, short
 from tissuetime.report.measurements import Measurements
-from tissuetime.report.page import Page, Plot, Section, flagged_section, samples_section
+from tissuetime.report.page import Page, Section, flagged_section, samples_section
+from tissuetime.report.plot import Plot
+from tissuetime.study.study import Study
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -66,9 +69,9 @@ def _strength(row: pd.Series) -> str:
     return f"{'at the same strength' if alike else 'with no clear change in strength'} {bounds}"
 
 
-def _sentence(row: pd.Series, facts: dict[str, Any], is_reference: bool) -> str:
+def _sentence(row: pd.Series, facts: AssessmentFacts, is_reference: bool) -> str:
     """One group's answer."""
-    subject = "The shared rhythm" if facts["measured"] == "rhythmic features" else "The clock"
+    subject = "The shared rhythm" if facts.measured == "rhythmic features" else "The clock"
     place = "" if row["group"] == "all" else f" in {row['group']}"
     if row["clock"] != "running":
         rest = "" if is_reference or pd.isna(row["strength"]) else f", {_strength(row)}"
@@ -79,17 +82,17 @@ def _sentence(row: pd.Series, facts: dict[str, Any], is_reference: bool) -> str:
         return f"{subject} is running{place}"
     if pd.isna(row["shift"]):
         return f"{subject} runs{place}, {_strength(row)}"
-    return f"{subject} runs {_timing(row, facts['period'])}, {_strength(row)}"
+    return f"{subject} runs {_timing(row, facts.period)}, {_strength(row)}"
 
 
-def _measured(facts: dict[str, Any]) -> str:
-    if facts["measured"] == "rhythmic features":
+def _measured(facts: AssessmentFacts) -> str:
+    if facts.measured == "rhythmic features":
         return (
             "The data have too few core clock genes, so their most rhythmic features were measured instead. Feeding or "
             "light can drive those even where the clock has stopped."
         )
-    kind = facts["measured"].replace("core", "the core")
-    return f"Measured on {len(facts['genes'])} of {kind}: {listing(facts['genes'], 20)}."
+    kind = facts.measured.replace("core", "the core")
+    return f"Measured on {len(facts.genes)} of {kind}: {listing(facts.genes, 20)}."
 
 
 def _face(figure: Figure, groups: pd.DataFrame, period: float) -> None:
@@ -145,7 +148,30 @@ def _timed_sections(tables: dict[str, pd.DataFrame], curves: Curves, period: flo
     return sections
 
 
-def assessment_page(tables: dict[str, pd.DataFrame], facts: dict[str, Any], curves: Curves | None) -> Page:
+def _curves(study: Study, genes: pd.DataFrame, shown: list[int]) -> Curves:
+    """Those that were asked for come first, in the largest tissue; then those that carry most of the differences."""
+    tissues = study.labels("tissue")
+    largest = tissues[np.bincount(study.tissues)[study.tissues].argmax()]
+    asked = pd.DataFrame({"column": shown, "tissue": largest, "title": study.features[shown]})
+    listed = genes.assign(tissue=genes.get("tissue", largest), title=genes.get("symbol", genes["feature"]))
+    by_weight = listed.sort_values(["share_of_difference", "amplitude"], ascending=False)
+    both = pd.concat([asked, by_weight]) if shown else by_weight
+    series = both.drop_duplicates(["column", "tissue"]).set_index(["column", "tissue"])["title"]
+    columns, own_tissues = (series.index.get_level_values(level).to_numpy() for level in (0, 1))
+
+    rows = ~np.isnan(study.times)
+    values = np.where(tissues[rows, None] == own_tissues, study.values[np.ix_(rows, columns)], np.nan)
+    titles = pd.Index([f"{title} {tissue}".strip() for title, tissue in zip(series, own_tissues, strict=True)])
+    groups = np.array(study.group_names or ["all"])[study.groups[rows]]
+    measured = Measurements(values, study.samples[rows], titles, study.times[rows], study.period, groups)
+    of_rows = series.index.get_indexer(pd.MultiIndex.from_frame(listed[["column", "tissue"]]))
+    return Curves(measured, of_rows, list(range(min(max(9, len(shown)), len(series)))))
+
+
+def assessment_page(assessed: AssessedStudy, study: Study, shown: list[int]) -> Page:
+    """The page of assess. `shown` holds the places of features that the user asked to see."""
+    tables, facts = assessed.tables, assessed.facts
+    curves = _curves(study, tables["genes"].assign(column=assessed.gene_places), shown) if facts.timed else None
     groups, estimates = tables["groups"], tables["estimates"]
     sentences = [_sentence(row, facts, place == 0) for place, (_, row) in enumerate(groups.iterrows())]
     # The headline is the plainest difference.
@@ -154,7 +180,7 @@ def assessment_page(tables: dict[str, pd.DataFrame], facts: dict[str, Any], curv
     findings = [f"{sentence}." for place, sentence in enumerate(sentences) if place != lead]
     if len(groups) > 1:
         findings.append(
-            f"Groups are compared with {facts['reference']}, with {facts['level']:.0%} intervals."
+            f"Groups are compared with {facts.reference}, with {facts.level:.0%} intervals."
             + " Only the tissues and times that a group shares with it count." * (curves is not None)
             + " Each p is for one comparison alone." * (len(groups) > 2)
         )
@@ -176,11 +202,11 @@ def assessment_page(tables: dict[str, pd.DataFrame], facts: dict[str, Any], curv
         )
     if groups["shift"].notna().sum() > 1:
         caption = "Each hand's length is a group's strength, and its angle the shift. Earlier is to the left."
-        plots.append(Plot("shifts", caption, partial(_face, groups=groups, period=facts["period"]), (4.6, 4.6)))
+        plots.append(Plot("shifts", caption, partial(_face, groups=groups, period=facts.period), (4.6, 4.6)))
     if len(groups) == 1:  # its strength of 1 and shift of 0 would look like findings
         groups = groups.drop(columns=groups.filter(regex="strength|shift").columns)
     sections = [Section("The groups", plots=plots, table=groups, in_terminal=True)]
-    sections += [] if curves is None else _timed_sections(tables, curves, facts["period"])
+    sections += [] if curves is None else _timed_sections(tables, curves, facts.period)
     return Page(
         "assessment of the clock",
         sentences[lead],

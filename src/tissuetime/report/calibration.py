@@ -4,11 +4,12 @@ import msgspec
 import pandas as pd
 
 from tissuetime.core.card import Card
+from tissuetime.core.spelling import spell
 from tissuetime.report.page import counted
 
 _ONE_MOMENT, _WEAK = 0.8, 0.15  # a cohort's concentration, and its amplitude
 _WAYS = {
-    "cohort": "with offsets learnt from this cohort (--calibrate none times each alone)",
+    "cohort": "with offsets learnt from this cohort",
     "timed": "with offsets learnt from the samples of known time",
     "saved": "with the offsets saved in the model",
     "alone": "alone",
@@ -29,6 +30,8 @@ def remarks(ways: pd.Series, cohorts: pd.DataFrame, declined: str, tissue_would_
         + "; ".join(f"{counted(counts[way], 'sample')} {text}" for way, text in _WAYS.items() if counts.get(way))
         + "."
     )
+    if counts.get("cohort"):
+        said.append(f"To time each sample alone, give {spell('calibrate', 'none')}.")
     if len(cohorts):
         groups = f"{len(cohorts)} groups were calibrated apart (cohorts.csv). " if len(cohorts) > 1 else ""
         said.append(f"{groups}model.json holds the offsets, for later samples from the same lab and platform.")
@@ -43,6 +46,6 @@ def remarks(ways: pd.Series, cohorts: pd.DataFrame, declined: str, tissue_would_
     if tissue_would_help and (counts.get("alone") or still.any()):
         said.append(
             "Without a cohort from round the day, a tissue with a weak clock, such as brain, can pass for another at "
-            "some fixed hour. Name the tissue with --tissue."
+            f"some fixed hour. Name the tissue with {spell('tissue')}."
         )
     return said

@@ -2,6 +2,8 @@
 
 import pandas as pd
 
+from tissuetime.core.spelling import spell
+
 IN_WORDS = {"early": "early", "on_time": "on time", "late": "late", "uncertain": "no call can be made"}
 
 
@@ -17,11 +19,12 @@ def assumption(were_booked: bool) -> str:
     if were_booked:
         return (
             "Reported times are taken as booked: each was fixed beforehand, and the tissue may be ahead of it or "
-            "behind. If they are guesses at a true age, refine with --reported estimated."
+            f"behind. If they are guesses at a true age, refine with {spell('reported', 'estimated')}."
         )
     return (
         "Reported times are taken as estimates: each is the true time plus an error, so the most extreme are drawn "
-        "towards the middle. If they were fixed beforehand, as a clinic's are, refine with --reported booked."
+        "towards the middle. If they were fixed beforehand, as a clinic's are, refine with "
+        f"{spell('reported', 'booked')}."
     )
 
 

@@ -1,27 +1,59 @@
 """The page of inspect."""
 
-from typing import Any
+from dataclasses import dataclass
 
-from tissuetime.core.dataset import Dataset
 from tissuetime.core.errors import listing
+from tissuetime.io.dataset import Dataset
 from tissuetime.report.page import Page, counted
 
 
-def inspection_page(facts: dict[str, Any], data: Dataset, next_step: str) -> Page:
+@dataclass(frozen=True)
+class ModelFit:
+    """How many of a bundled model's genes the data have, and whether that is enough."""
+
+    found: int
+    genes: int
+    fits: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class InspectionFacts:
+    """What `tissuetime inspect --json` prints."""
+
+    format: str
+    orientation: str
+    scale: str
+    scale_reason: str
+    samples: int
+    features: int
+    features_kept: int
+    missing_share: float
+    ids: str
+    sheet_columns: list[str]
+    models: dict[str, ModelFit]
+    design: list[str]
+    notes: list[str]
+    next: str
+    next_verb: str
+    likely_options: dict[str, str]
+
+
+def inspection_page(facts: InspectionFacts, data: Dataset, next_step: str) -> Page:
+    """`next_step` is the call that would come next, as the interface in use spells it."""
     fits = [
-        f"{name} has {fit['found']} of {fit['genes']} genes{' (enough)' if fit['fits'] else ''}"
-        for name, fit in facts["models"].items()
+        f"{name} has {fit.found} of {fit.genes} genes{' (enough)' if fit.fits else ''}"
+        for name, fit in facts.models.items()
     ]
     findings = [
-        f"Layout: {data.layout}. Missing: {facts['missing_share']:.1%} of values.",
-        f"Scale: {facts['scale']} ({facts['scale_reason']}).",
-        f"Samples: {listing(data.samples[:4])}. Features are {facts['ids']}: {listing(data.features[:4])}.",
+        f"Layout: {data.layout}. Missing: {facts.missing_share:.1%} of values.",
+        f"Scale: {facts.scale} ({facts.scale_reason}).",
+        f"Samples: {listing(data.samples[:4])}. Features are {facts.ids}: {listing(data.features[:4])}.",
         f"Sheet columns: {listing(data.sheet, 20) or 'none'}.",
         f"Bundled models: {'; '.join(fits)}.",
-        *facts["design"],
+        *facts.design,
         f"Next: {next_step}",
     ]
-    if next_step.startswith(("tissuetime inspect", "tt.inspect")):
+    if facts.next_verb == "inspect":
         findings[-1] = "Next: give the other samples' files too. So few samples can only be timed by a model."
-    headline = f"{data.format}: {counted(facts['samples'], 'sample')}, {counted(facts['features'], 'feature')}"
+    headline = f"{data.format}: {counted(facts.samples, 'sample')}, {counted(facts.features, 'feature')}"
     return Page("what was read", headline, findings)

@@ -15,10 +15,12 @@ from tissuetime.core.arrays import Array
 from tissuetime.core.card import Card
 from tissuetime.core.flags import count_flags
 from tissuetime.core.method import Method
+from tissuetime.core.spelling import spell
 from tissuetime.report import calls
 from tissuetime.report.calls import amount, axis_label
 from tissuetime.report.drawing import BLUE, GREY, ORANGE, dots, panels, panels_size, short
-from tissuetime.report.page import Page, Plot, counted, flagged_section, samples_section
+from tissuetime.report.page import Page, counted, flagged_section, samples_section
+from tissuetime.report.plot import Plot
 from tissuetime.report.prediction import closing
 from tissuetime.report.refinement import Likelihoods, curves_section
 
@@ -46,10 +48,13 @@ def remarks(mapped: bool, taught_by: int, against_truth: bool) -> list[str]:
     if taught_by:
         said.append(
             f"This assay's offsets were learnt from the reported times of {counted(taught_by, 'sample')}, taken to be "
-            "on time on average. model.json holds them: give it as --model for this lab's later samples."
+            f"on time on average. model.json holds them: give it as {spell('model')} for this lab's later samples."
         )
     if against_truth:
-        said.append("--time is taken as the truth. Give a day that was booked or estimated as --reported-time.")
+        said.append(
+            f"{spell('time')} is taken as the truth. Give a day that was booked or estimated as "
+            f"{spell('reported_time')}."
+        )
     return said
 
 
@@ -116,7 +121,7 @@ def _findings(estimates: pd.DataFrame, unit: str, limit: float, were_booked: boo
         findings.append(
             f"{counted(unknown, 'sample')} may have been measured by another assay than the model's. Other primers or "
             "another reference gene can look just like time, so the intervals are wide. To learn this lab's offsets, "
-            "give ten or more of its samples with --reported-time."
+            f"give ten or more of its samples with {spell('reported_time')}."
         )
     elif unlike := flags.get("unlike_training"):
         findings.append(f"{counted(unlike, 'sample')} unlike the model's training data, with wider intervals.")

@@ -12,9 +12,10 @@ import pandas as pd
 
 from tissuetime.core import circle
 from tissuetime.core.arrays import Array, codes, group_means, groups_of, observed_sd
-from tissuetime.core.curves import harmonic_design, least_squares, smooth_design
+from tissuetime.modelling.bases import harmonic_design, smooth_design
+from tissuetime.modelling.least_squares import least_squares
 from tissuetime.report.drawing import COLOURS, dots_by_label, legend, panels, panels_size, short
-from tissuetime.report.page import Plot
+from tissuetime.report.plot import Plot
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -26,7 +26,8 @@ def _table(table: pd.DataFrame) -> str:
 
 
 def result_html(page: Page, tables: Mapping[str, pd.DataFrame]) -> str:
-    parts = [f"<p><strong>{_text(page.headline)}</strong></p>", *(f"<p>{_text(line)}</p>" for line in page.findings)]
+    lines = filter(None, [page.study, *page.findings])
+    parts = [f"<p><strong>{_text(page.headline)}</strong></p>", *(f"<p>{_text(line)}</p>" for line in lines)]
     if tables:
         parts.append(_table(next(iter(tables.values())).head(_ROWS)))
         sizes = ", ".join(f"<code>{name}</code> ({len(table):,} rows)" for name, table in tables.items())

@@ -10,8 +10,10 @@ import numpy as np
 import pandas as pd
 
 from tissuetime.core import circle
+from tissuetime.core.spelling import spell
 from tissuetime.report.drawing import BLUE, GREY, ORANGE, dots, legend, short
-from tissuetime.report.page import Page, Plot, Section, counted
+from tissuetime.report.page import Page, Section, counted
+from tissuetime.report.plot import Plot
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -59,8 +61,10 @@ def led_by_onsets(page: Page, tables: dict[str, pd.DataFrame]) -> Page:
     findings = [
         "Each onset combines the blood with the onset that was expected; the blood's own stands beside it."
         if "expected_onset_h" in subjects
-        else "Onsets rest on the blood alone. For healthy people on an ordinary schedule, guessing 22:00 is usually "
-        "closer. --expected-onset combines the two, and still finds those who are far from it."
+        else (
+            "Onsets rest on the blood alone. For healthy people on an ordinary schedule, guessing 22:00 is usually "
+            f"closer. {spell('expected_onset')} combines the two, and still finds those who are far from it."
+        )
     ]
     if (rivals := tables.get("onset_accuracy")) is not None:
         errors = "; ".join(f"{row.onset_from}, {row.mean_error:.2f} h" for row in rivals.itertuples())

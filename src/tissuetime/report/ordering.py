@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from tissuetime.core import circle
 from tissuetime.core.arrays import Array
-from tissuetime.core.dataset import Dataset
 from tissuetime.core.method import Method
+from tissuetime.core.spelling import spell, spell_verb
+from tissuetime.methods.ordering.groups import Group
 from tissuetime.report.drawing import GREY, dots, dots_by_label, legend, short
 from tissuetime.report.measurements import Measurements
-from tissuetime.report.page import Page, Plot, Section, flagged_section, samples_section
-from tissuetime.report.verdict import Part
+from tissuetime.report.page import Page, Section, flagged_section, samples_section
+from tissuetime.report.plot import Plot
+from tissuetime.report.verdict import OrderingFacts
+from tissuetime.study.study import Study
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -59,9 +62,9 @@ def _stability(figure: Figure, moves: Array, period: float) -> None:
     axes.yaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
 
 
-def _ring_section(estimates: pd.DataFrame, parts: list[Part], sheet: pd.DataFrame, period: float) -> Section:
+def _ring_section(estimates: pd.DataFrame, parts: list[Group], sheet: pd.DataFrame, period: float) -> Section:
     rows = np.concatenate([part.rows for part in parts])
-    points = np.vstack([part.plane for part in parts])
+    points = np.vstack([part.ordered.plane for part in parts])
     caption = "Samples in the fitted plane, coloured by {}. A clean cycle shows as a ring; people fill a disc."
     times = estimates["time"].iloc[rows].rename("Inferred time (h)")
     plane = partial(_plane, points=points, samples=estimates["sample"].iloc[rows])
@@ -72,7 +75,7 @@ def _ring_section(estimates: pd.DataFrame, parts: list[Part], sheet: pd.DataFram
         if column.nunique() > 1 and repeats_or_numbers and len(plots) <= 16:
             draw = partial(plane, colours=column.iloc[rows], period=None)
             plots.append(Plot(f"plane_{len(plots)}", caption.format(name), draw, choice=name))
-    moves = np.concatenate([part.resampled for part in parts]) * period
+    moves = np.concatenate([part.ordered.resampled for part in parts]) * period
     stability = (
         "The search was rerun on random parts of the features and samples. A sample typically moved "
         f"{np.median(moves):.1f} h."
@@ -81,72 +84,74 @@ def _ring_section(estimates: pd.DataFrame, parts: list[Part], sheet: pd.DataFram
     return Section("The ring and its stability", plots=plots)
 
 
-def _in_inferred_order(estimates: pd.DataFrame, data: Dataset, period: float) -> Measurements:
+def _in_inferred_order(estimates: pd.DataFrame, study: Study, period: float) -> Measurements:
     ordered = estimates.dropna(subset="time")
-    values = data.values if len(ordered) == len(estimates) else data.values[ordered.index]
+    values = study.values if len(ordered) == len(estimates) else study.values[ordered.index]
     groups = ordered["group"].to_numpy(str) if "group" in ordered else None
     samples, times = pd.Index(ordered["sample"]), ordered["time"].to_numpy()
-    return Measurements(values, samples, data.features, times, period, groups, axis="Inferred time (h)")
+    return Measurements(values, samples, study.features, times, period, groups, axis="Inferred time (h)")
 
 
-def _features_section(features: pd.DataFrame, data: Dataset, measured: Measurements, shown: list[int]) -> Section:
+def _features_section(features: pd.DataFrame, study: Study, measured: Measurements, shown: list[int]) -> Section:
     by_peak = features.head(150).sort_values("peak_time").index.to_numpy()
     plots = [
         measured.heat_map("The best-fitting features in inferred order.", by_peak),
         *measured.curve_plots("top_features", "The best-fitting features.", features.index[:6].tolist()),
-        *measured.curve_plots("named_features", "The features named with --show.", shown),
+        *measured.curve_plots("named_features", f"The features named with {spell('show')}.", shown),
     ]
     table = features[["feature", "peak_time", "amplitude", "r2"]]
-    if data.symbols is not None:
-        table = table.assign(symbol=data.symbols[table.index].array)
+    if study.symbols is not None:
+        table = table.assign(symbol=study.symbols[table.index].array)
     warning = (
-        "These features helped to make the ordering, so they look rhythmic even on a false one. "
-        "To test for rhythms, give these results to `tissuetime rhythms --ordering`."
+        "These features helped to make the ordering, so they look rhythmic even on a false one. To test for rhythms, "
+        f"give these results to {spell_verb('rhythms', 'ordering')}."
     )
     return Section("Features round the cycle", warning, plots, table, draws=True)
 
 
-def _outliers_section(facts: dict[str, Any]) -> Section:
-    rows = [(kind, name) for kind in ("sample", "feature") for name in facts[f"outlier_{kind}s"]]
+def _outliers_section(facts: OrderingFacts) -> Section:
+    rows = [("sample", name) for name in facts.outlier_samples] + [("feature", name) for name in facts.outlier_features]
     return Section("Outliers", "" if rows else "There are none.", table=pd.DataFrame(rows, columns=["outlier", "name"]))
 
 
-def _how_well(estimates: pd.DataFrame, facts: dict[str, Any]) -> list[str]:
+def _how_well(estimates: pd.DataFrame, facts: OrderingFacts) -> list[str]:
     half_width = (estimates["upper"] - estimates["lower"]).median() / 2
-    findings = [f"A typical sample's {facts['level']:.0%} interval reaches {half_width:.1f} h to either side."]
+    findings = [f"A typical sample's {facts.level:.0%} interval reaches {half_width:.1f} h to either side."]
     if near_centre := int(estimates["flags"].str.contains("near_centre").sum()):
         findings.append(f"Too near the middle of the ring to be timed: {near_centre:,} of {len(estimates):,} samples.")
-    gap = circle.largest_gap(estimates["time"].dropna().to_numpy(), facts["period"])
-    if gap > facts["period"] / 3:
+    gap = circle.largest_gap(estimates["time"].dropna().to_numpy(), facts.period)
+    if gap > facts.period / 3:
         findings.append(f"The samples are from part of the cycle: a stretch of {gap:.0f} h has none.")
-    if not facts["markers_used"]:
+    if not facts.markers_used:
         findings.append("That shows a cycle, not that it is circadian: the cell cycle or feeding could make one too.")
     return findings
 
 
 def ordering_page(
     tables: dict[str, pd.DataFrame],
-    parts: list[Part],
-    data: Dataset,
+    parts: list[Group],
+    study: Study,
     shown: list[int],
-    facts: dict[str, Any],
+    facts: OrderingFacts,
     method: Method,
 ) -> Page:
-    estimates, supported = tables["estimates"], all(part.supported for part in parts)
+    estimates, supported = tables["estimates"], all(part.ordered.verdict.supported for part in parts)
     findings = []
     for part in parts:
-        label = (f"{part.name}: " if part.name else "") + ("The evidence" if part.supported else "Why not")
-        findings.append(f"{label}: {part.reason}. {part.advice}".strip())
+        label = (f"{part.name}: " if part.name else "") + (
+            "The evidence" if part.ordered.verdict.supported else "Why not"
+        )
+        findings.append(f"{label}: {part.ordered.verdict.reason}. {part.ordered.verdict.advice}".strip())
     if supported:
         headline = "Supported: the samples lie on a cycle"
         findings += _how_well(estimates, facts)
     else:
         headline = "Unsupported: the data do not show a cycle, so these times should not be used"
-    findings.append(facts["time_zero"])
-    measured = _in_inferred_order(estimates, data, facts["period"])
+    findings.append(facts.time_zero)
+    measured = _in_inferred_order(estimates, study, facts.period)
     sections = [
-        _ring_section(estimates, parts, data.sheet, facts["period"]),
-        _features_section(tables["features"], data, measured, shown),
+        _ring_section(estimates, parts, study.sheet.cells, facts.period),
+        _features_section(tables["features"], study, measured, shown),
         _outliers_section(facts),
         flagged_section(estimates),
         samples_section(estimates),

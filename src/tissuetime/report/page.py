@@ -2,33 +2,16 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import pandas as pd
 
 from tissuetime.core.errors import listing
-from tissuetime.core.flags import MEANINGS, count_flags
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-    from tissuetime.report.measurements import Measurements
-
+from tissuetime.core.flags import MEANINGS, WrongLabels, count_flags
+from tissuetime.report.measurements import Measurements
+from tissuetime.report.plot import Plot
 
 _MANY_WRONG = 6
-
-
-@dataclass(frozen=True)
-class Plot:
-    name: str
-    caption: str
-    draw: "Callable[[Figure], object]"
-    size: tuple[float, float] = (4.6, 3.8)  # inches; narrow enough to stay legible on a phone
-    choice: str = ""  # plots with a choice share one place, and a menu picks among them
-
-    @property
-    def shape(self) -> float:
-        return round(self.size[0] / self.size[1], 4)
 
 
 @dataclass(frozen=True)
@@ -51,31 +34,15 @@ class Page:
     methods: str = ""
     citations: Sequence[str] = ()
     tone: Literal["plain", "caution"] = "plain"
-    measurements: "Measurements | None" = None
-
-    def reworded(self, reword: Callable[[str], str]) -> "Page":
-        sections = [
-            replace(
-                section,
-                text=reword(section.text),
-                plots=[replace(plot, caption=reword(plot.caption)) for plot in section.plots],
-                table=_reworded(section.table, reword),
-            )
-            for section in self.sections
-        ]
-        return replace(self, findings=[reword(finding) for finding in self.findings], sections=sections)
+    measurements: Measurements | None = None
+    study: str = ""  # the description, in one line
 
 
-def _reworded(table: pd.DataFrame | None, reword: Callable[[str], str]) -> pd.DataFrame | None:
-    """The meanings of flags name options."""
-    return table if table is None or "meaning" not in table else table.assign(meaning=table["meaning"].map(reword))
-
-
-def led_by_wrong_labels(page: Page, facts: Mapping[str, Any]) -> Page:
+def led_by_wrong_labels(page: Page, wrong: WrongLabels) -> Page:
     """A wrong label spoils everything else on a page, so it comes first."""
-    if not (samples := facts.get("time_disagrees")):
+    if not (samples := wrong.time_disagrees):
         return page
-    swaps = listing([" with ".join(pair) for pair in facts["likely_swaps"]]) if len(samples) < _MANY_WRONG else ""
+    swaps = listing([" with ".join(pair) for pair in wrong.likely_swaps]) if len(samples) < _MANY_WRONG else ""
     warning = (
         f"Check the labels first: the features of {counted(len(samples), 'sample')} contradict the time given "
         f"({listing(samples, 12)}).{f' Likely swaps: {swaps}.' if swaps else ''} No label was changed, and wrong ones "

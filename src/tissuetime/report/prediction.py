@@ -15,7 +15,8 @@ from tissuetime.report.drawing import (
     short,
 )
 from tissuetime.report.onsets import led_by_onsets
-from tissuetime.report.page import Page, Plot, Section, counted, flagged_section, samples_section
+from tissuetime.report.page import Page, Section, counted, flagged_section, samples_section
+from tissuetime.report.plot import Plot
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -14,7 +14,9 @@ from tissuetime.core.arrays import Array
 from tissuetime.core.card import Card
 from tissuetime.core.flags import count_flags
 from tissuetime.core.method import Method
+from tissuetime.core.spelling import spell
 from tissuetime.core.statistics import rank_correlation
+from tissuetime.methods.refinement.facts import RefinementFacts
 from tissuetime.report import calls
 from tissuetime.report.calls import amount, axis_label
 from tissuetime.report.drawing import (
@@ -30,7 +32,8 @@ from tissuetime.report.drawing import (
     short,
 )
 from tissuetime.report.measurements import Measurements
-from tissuetime.report.page import Page, Plot, Section, counted, flagged_section, samples_section
+from tissuetime.report.page import Page, Section, counted, flagged_section, samples_section
+from tissuetime.report.plot import Plot
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -148,44 +151,46 @@ def timeline_card(method: Method, column: str, unit: str, source: str, reported:
     )
 
 
-def _answer(estimates: pd.DataFrame, facts: dict[str, Any], limit: float) -> tuple[str, list[str]]:
+def _answer(estimates: pd.DataFrame, facts: RefinementFacts, limit: float) -> tuple[str, list[str]]:
     """The headline and the findings."""
-    if not facts["genes_informative"]:
+    if not facts.genes_informative:
         return "The genes do not follow the reported times, so they cannot refine them", [
             "No sample is called early, on time or late. Check that the sheet's rows belong to these samples, and "
             "that these are the right genes.",
-            "The reported times may also differ too little to learn from, as when most biopsies are booked for one "
-            "day. Then use predict with a saved model, such as endometrium, or state --noise.",
+            (
+                "The reported times may also differ too little to learn from, as when most biopsies are booked for one "
+                f"day. Then use predict with a saved model, such as endometrium, or state {spell('noise')}."
+            ),
         ]
-    unit, reach = facts["unit"], (estimates["upper"] - estimates["lower"]).median() / 2
+    unit, reach = facts.unit, (estimates["upper"] - estimates["lower"]).median() / 2
     refined, moved = counted(int(estimates["time"].notna().sum()), "time"), estimates["shift"].abs().mean()
     disagreeing = counted(count_flags(estimates["flags"]).get("asynchronous", 0), "sample")
-    were_booked = facts["reported"] == "booked"
+    were_booked = facts.reported == "booked"
     findings = [calls.of_all(estimates, unit, limit), calls.assumption(were_booked)]
-    if found := facts["labels_disagree"]:
+    if found := facts.labels_disagree:
         findings.insert(
             0,
-            f"Samples with {found['column']} = {found['label']} are {amount(abs(found['gap']), unit)} "
-            f"{'further on' if found['gap'] > 0 else 'less far on'} than others with the same reported time. That may "
+            f"Samples with {found.column} = {found.label} are {amount(abs(found.gap), unit)} "
+            f"{'ahead of' if found.gap > 0 else 'behind'} others with the same reported time. That may "
             "be their tissue, or either side's labels. Check how each was dated; the intervals allow for both.",
         )
-    noise = amount(facts["reported_noise_sd"], unit, ".2f")
-    if facts["noise_unclear"] and were_booked:
+    noise = amount(facts.reported_noise_sd, unit, ".2f")
+    if facts.noise_unclear and were_booked:
         findings.append(
             "These genes cannot show whether tissue departs from its booked day, or they only share an error, so the "
-            "days were moved little. If you know the SD between true and booked days, set --noise."
+            f"days were moved little. If you know the SD between true and booked days, set {spell('noise')}."
         )
     else:
-        rough = " The genes say little about it; if you know it, set --noise." * facts["noise_unclear"]
-        verb = "was stated as" if facts["noise_stated"] else "is about"
-        if were_booked and not facts["noise_stated"] and np.isclose(facts["reported_noise_sd"], limit):
+        rough = (f" The genes say little about it; if you know it, set {spell('noise')}.") * facts.noise_unclear
+        verb = "was stated as" if facts.noise_stated else "is about"
+        if were_booked and not facts.noise_stated and np.isclose(facts.reported_noise_sd, limit):
             verb, rough = (
                 "is assumed to be",
-                " The booked days differ too little to show it; if you know it, set --noise.",
+                (f" The booked days differ too little to show it; if you know it, set {spell('noise')}."),
             )
         findings.append(f"The SD between true and reported times {verb} {noise}.{rough}")
     findings.append(
-        f"A refined time is typically good to within {amount(reach, unit, '.2f')} ({facts['level']:.0%} interval). The "
+        f"A refined time is typically good to within {amount(reach, unit, '.2f')} ({facts.level:.0%} interval). The "
         f"genes disagree in {disagreeing}, flagged asynchronous."
     )
     return f"Refined {refined}; they moved by {amount(moved, unit, '.2f')} on average", findings
@@ -255,7 +260,7 @@ def _other_genes_section(tables: dict[str, pd.DataFrame], shown: Shown, unit: st
 
 def refinement_page(
     tables: dict[str, pd.DataFrame],
-    facts: dict[str, Any],
+    facts: RefinementFacts,
     values: pd.DataFrame,
     likelihoods: Likelihoods,
     shown: Shown,
@@ -264,20 +269,20 @@ def refinement_page(
 ) -> Page:
     estimates = tables["estimates"]
     headline, findings = _answer(estimates, facts, limit)
-    if facts["iterations"]:
-        ending = "converged in" if facts["converged"] else "had not converged when stopped after"
-        findings.append(f"The method {ending} {facts['iterations']} iterations.")
-    sections = _panel_sections(estimates, values, limit, facts["asynchrony_limit"], facts["unit"])
-    sections.append(curves_section(estimates, values, likelihoods, facts["unit"]))
+    if facts.iterations:
+        ending = "converged in" if facts.converged else "had not converged when stopped after"
+        findings.append(f"The method {ending} {facts.iterations} iterations.")
+    sections = _panel_sections(estimates, values, limit, facts.asynchrony_limit, facts.unit)
+    sections.append(curves_section(estimates, values, likelihoods, facts.unit))
     sections += [
         Section(title, text, table=tables[name], in_terminal=True)
         for name, (title, text) in _EXTRA_TABLES.items()
         if name in tables
     ]
     if shown.genes.shape[1]:
-        sections.append(_other_genes_section(tables, shown, facts["unit"]))
+        sections.append(_other_genes_section(tables, shown, facts.unit))
     sections += [flagged_section(estimates), samples_section(estimates)]
-    sound = facts["converged"] and facts["genes_informative"] and not facts["labels_disagree"]
+    sound = facts.converged and facts.genes_informative and not facts.labels_disagree
     return Page(
         "refined times",
         headline,

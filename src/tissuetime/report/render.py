@@ -17,7 +17,8 @@ from matplotlib.rcsetup import cycler
 
 from tissuetime.report.drawing import COLOURS, named_points
 from tissuetime.report.lookup import lookup_content
-from tissuetime.report.page import Page, Plot
+from tissuetime.report.page import Page
+from tissuetime.report.plot import Plot
 from tissuetime.report.tables import ShownTable
 
 _MOST_IN_A_ROW = 3

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -11,9 +11,14 @@ import pandas as pd
 from tissuetime.core import circle, citations
 from tissuetime.core.arrays import Array
 from tissuetime.core.method import Method
+from tissuetime.core.spelling import spell
+from tissuetime.methods.rhythms.facts import RhythmFacts
 from tissuetime.report.drawing import COLOURS, GREY, dial, feature_names, short
 from tissuetime.report.measurements import Measurements
-from tissuetime.report.page import Page, Plot, Section, counted
+from tissuetime.report.page import Page, Section, counted
+from tissuetime.report.plot import Plot
+from tissuetime.study.description import Description
+from tissuetime.study.study import Study
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -63,21 +68,22 @@ def overlap_diagram(figure: Figure, table: pd.DataFrame) -> None:
     key.spines[:].set_visible(False)
 
 
-def _rhythm_findings(table: pd.DataFrame, facts: dict[str, Any]) -> list[str]:
-    findings = [*facts["warnings"], *facts["loading"]]
-    if facts["period_range"] and facts["rhythmic"]:
+def _rhythm_findings(table: pd.DataFrame, facts: RhythmFacts, description: Description) -> list[str]:
+    findings = [*facts.warnings, *facts.loading]
+    if facts.period_range and facts.rhythmic:
         called = table[table["rhythmic"]]
         findings.append(
             f"Their median period is {called['period'].median():.3g} h. For {(called['reason'] != '').sum():,} it is "
             "at the edge of the range, so the true one may lie beyond, or be a trend."
         )
     if table["p"].notna().any():
-        as_given = facts["scale"] == "log" and facts["units"] != "SDs"  # the base cannot be seen from the values
-        units = "the units of the logs that were given" if as_given else facts["units"]
-        findings.append(f"A feature is called rhythmic at {facts['rule']}. Amplitudes are in {units}.")
+        # The base of logs cannot be seen from their values.
+        as_given = description.scale is not None and description.scale.name == "log" and description.units != "SDs"
+        units = "the units of the logs that were given" if as_given else description.units
+        findings.append(f"A feature is called rhythmic at {facts.rule}. Amplitudes are in {units}.")
     if untested := table["reason"][table["p"].isna()].value_counts().to_dict():
         findings.append("Not tested: " + "; ".join(f"{count:,} ({reason})" for reason, count in untested.items()) + ".")
-    if "origin" in table and facts["rhythmic"]:
+    if "origin" in table and facts.rhythmic:
         findings.append(
             f"{(table['origin'] == 'harmonic of 24 h').sum():,} of these look like the harmonic of a 24 h rhythm, and "
             f"{(table['origin'] == '12 h').sum():,} like 12 h rhythms in their own right."
@@ -85,16 +91,16 @@ def _rhythm_findings(table: pd.DataFrame, facts: dict[str, Any]) -> list[str]:
     return findings
 
 
-def _difference_answer(by_group: pd.DataFrame, facts: dict[str, Any]) -> tuple[str, list[str]]:
+def _difference_answer(by_group: pd.DataFrame, facts: RhythmFacts) -> tuple[str, list[str]]:
     """The headline and the findings."""
-    changes, reference, within = facts["changes"], facts["groups"][0], facts["same_within"]
+    changes, reference, within = facts.changes, facts.groups[0], facts.same_within
     differing = changes["lost"] + changes["gained"] + changes["changed"]
     headline = (
         f"{differing:,} of {counted(sum(changes.values()), 'tested feature')} differ in rhythm between the groups"
     )
     findings = [
         f"{name} against {reference}: " + ", ".join(f"{count:,} {change}" for change, count in counts.items()) + "."
-        for name, counts in facts["comparisons"].items()
+        for name, counts in facts.comparisons.items()
     ]
     called = by_group.groupby("group", sort=False)["rhythmic"].sum()
     findings.append(
@@ -107,7 +113,7 @@ def _difference_answer(by_group: pd.DataFrame, facts: dict[str, Any]) -> tuple[s
         f"the amplitudes within {within['share_of_amplitude']:.0%}. If it is shown neither alike nor different, it is "
         "undecided."
     )
-    for name, (count, shift) in facts["peak_shifts"].items():
+    for name, (count, shift) in facts.peak_shifts.items():
         findings.append(
             f"The {count:,} features rhythmic in both {reference} and {name} peak a median of {abs(shift):.1f} h "
             f"{'earlier' if shift < 0 else 'later'} in {name}. That describes them; it is not a test."
@@ -159,79 +165,82 @@ def _rhythms_section(
     if len(called) and measured.periods is not None:
         plots.append(Plot("periods", "The rhythmic features' periods.", partial(_periods, periods=called["period"])))
     plots += measured.curve_plots("top_features", "The most significant features.", called.index[:6].tolist())
-    plots += measured.curve_plots("named_features", "The features named with --show.", shown)
+    plots += measured.curve_plots("named_features", f"The features named with {spell('show')}.", shown)
     title = "Rhythms" if each is None else "Rhythms of all groups together"
     return Section(title, "The full table is in rhythms.csv.", plots, table.sort_values("p"), draws=True)
 
 
-def _methods(facts: dict[str, Any], method: Method, samples: pd.DataFrame) -> str:
-    inferred = "ordering_verdict" in facts and not facts["naive"]
-    random_rhythms = "The scatter of the subjects' own rhythms was allowed for by a cluster-robust covariance."
+def _methods(facts: RhythmFacts, method: Method, samples: pd.DataFrame) -> str:
+    inferred = facts.ordering_verdict and not facts.naive
+    random_rhythms = "The scatter of the subjects' own rhythms was accounted for by a cluster-robust covariance."
     sentences = {
-        "Each sample's loading or depth was removed by a median over the features.": samples["loading"].notna().any(),
+        "Each sample's total signal or depth was removed by a median over the features.": samples["loading"]
+        .notna()
+        .any(),
         "Repeated measurements of a sample were averaged.": samples["unit"].duplicated().any(),
         method.description: True,
-        f"The curves had {facts['harmonics']} harmonics.": facts["harmonics"] > 1,
-        "Each feature's period was searched for, and its p-value allows for the search.": facts["period_range"],
-        f"The covariates were {', '.join(facts['adjusted_for'])}.": facts["adjusted_for"],
-        "Subjects had their own levels.": facts["subjects_repeat"],
-        random_rhythms: facts["random_rhythms"],
+        f"The curves had {facts.harmonics} harmonics.": facts.harmonics > 1,
+        "Each feature's period was searched for, and its p-value allows for the search.": facts.period_range,
+        f"The covariates were {', '.join(facts.adjusted_for)}.": facts.adjusted_for,
+        "Each subject had its own level, as a random effect.": facts.subjects_repeat,
+        random_rhythms: facts.random_rhythms,
         "Times were inferred, and each feature was tested against times inferred without it.": inferred,
-        " ".join(facts["steps"]): True,
-        f"Features were called rhythmic at {facts['rule']}.": True,
+        " ".join(facts.steps): True,
+        f"Features were called rhythmic at {facts.rule}.": True,
         "Each group was compared with the reference by a Wald test of the group-by-time interaction, each keeping its "
-        "own variance. Those p-values were adjusted by a weighted Benjamini-Hochberg method, with 80% of the "
-        "weight following the strength of the rhythm in the groups together.": "groups" in facts,
+        "own variance. Those p-values were adjusted by a weighted Benjamini-Hochberg method, with weights that "
+        "follow the strength of the rhythm in the groups together.": facts.groups,
     }
     return " ".join(sentence for sentence, applies in sentences.items() if applies)
 
 
 def rhythms_page(
     tables: dict[str, pd.DataFrame],
-    facts: dict[str, Any],
-    values: Array,
+    facts: RhythmFacts,
+    study: Study,
     shown: list[int],
     method: Method,
     caveat: str,
 ) -> Page:
-    table, samples, period = tables["rhythms"], tables["tested_samples"], facts["period"]
-    groups = samples["group"].to_numpy(str) if "groups" in facts else None
+    table, samples, period = tables["rhythms"], tables["tested_samples"], facts.period
+    groups = samples["group"].to_numpy(str) if facts.groups else None
     measured = Measurements(
-        values,
+        study.values,
         pd.Index(samples["sample"]),
         pd.Index(feature_names(table)),
         samples["time"].to_numpy(),
         period,
         groups,
-        facts["harmonics"],
-        table["period"].to_numpy() if facts["period_range"] else None,
-        "Inferred time (h)" if "ordering_verdict" in facts else "Time (h)",
+        facts.harmonics,
+        table["period"].to_numpy() if facts.period_range else None,
+        "Inferred time (h)" if facts.ordering_verdict else "Time (h)",
     )
-    findings, sections = _rhythm_findings(table, facts), [_rhythms_section(tables, measured, shown, period)]
+    findings, sections = (
+        _rhythm_findings(table, facts, study.description),
+        [_rhythms_section(tables, measured, shown, period)],
+    )
     tested = int(table["p"].notna().sum())
     if not tested:
         headline = "No feature could be tested for a rhythm"
     elif groups is None:
         kind = (
-            "a rhythm of {:g} to {:g} h".format(*facts["period_range"])
-            if facts["period_range"]
-            else f"a {period:g} h rhythm"
+            "a rhythm of {:g} to {:g} h".format(*facts.period_range) if facts.period_range else f"a {period:g} h rhythm"
         )
         headline = (
-            f"{facts['rhythmic']:,} of {counted(tested, 'tested feature')} {'has' if tested == 1 else 'have'} {kind}"
+            f"{facts.rhythmic:,} of {counted(tested, 'tested feature')} {'has' if tested == 1 else 'have'} {kind}"
         )
     else:
         headline, first_findings = _difference_answer(tables["rhythms_by_group"], facts)
         findings = first_findings + findings
-        sections.insert(0, _differences_section(tables, facts["groups"][0], measured))
+        sections.insert(0, _differences_section(tables, facts.groups[0], measured))
     return Page(
         "rhythms",
-        "Naive count, not a test: " + headline if facts.get("naive") else headline,
+        "Naive count, not a test: " + headline if facts.naive else headline,
         [caveat, *findings] if caveat else findings,
         sections,
         _methods(facts, method, samples),
         [*method.citations, citations.FDR],
-        "caution" if caveat or facts["warnings"] or not tested else "plain",
+        "caution" if caveat or facts.warnings or not tested else "plain",
         measured,
     )
 

@@ -12,7 +12,7 @@ import pandas as pd
 from tissuetime.core import circle
 from tissuetime.core.card import Card
 from tissuetime.core.method import Method
-from tissuetime.core.training import Training
+from tissuetime.core.spelling import spell
 from tissuetime.report import accuracy
 from tissuetime.report.drawing import (
     dial,
@@ -21,8 +21,10 @@ from tissuetime.report.drawing import (
     short,
 )
 from tissuetime.report.measurements import Measurements
-from tissuetime.report.page import Page, Plot, Section
+from tissuetime.report.page import Page, Section
+from tissuetime.report.plot import Plot
 from tissuetime.report.prediction import clock_methods
+from tissuetime.study.study import Study
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -31,7 +33,7 @@ TIME_ZERO = {"melatonin": "dim-light melatonin onset", "clock": "midnight", "zei
 
 
 def clock_card(
-    method: Method, column: str, target: str, source: str, training: Training, figures: dict[str, pd.DataFrame]
+    method: Method, column: str, target: str, source: str, training: Study, figures: dict[str, pd.DataFrame]
 ) -> Card:
     limits = []
     if (gap := circle.largest_gap(training.times, training.period)) > training.period / 3:
@@ -72,7 +74,9 @@ def _panel_curve(figure: Figure, sizes: pd.DataFrame) -> None:
 
 def _genes_section(genes: pd.DataFrame, period: float) -> Section:
     if genes["peak_time"].isna().all():
-        text = "Peak times are left empty, as these values could be logs or delta-Ct. Give --scale to see them."
+        text = (
+            f"Peak times are left empty, as these values could be logs or delta-Ct. Give {spell('scale')} to see them."
+        )
         return Section("Genes", text, table=genes, draws=True)
     caption = "Each gene's peak time (h) and amplitude (log2, outwards). A good panel has peaks all round the cycle."
     return Section(
@@ -83,15 +87,15 @@ def _genes_section(genes: pd.DataFrame, period: float) -> Section:
     )
 
 
-def panel_measurements(training: Training, samples: pd.Index, features: pd.Index, panel: pd.Series) -> Measurements:
+def panel_measurements(training: Study, panel: pd.Series) -> Measurements:
     """The panel's genes in the training data. Tissues and studies have levels of their own, so each gets a curve."""
-    groups = np.full(len(samples), "") if training.tissues is None else training.tissues
+    groups = training.labels("tissue")
     if training.studies.max() > 0:
         groups = np.array(
             [f"{tissue} study {study + 1}".strip() for tissue, study in zip(groups, training.studies, strict=True)]
         )
-    values = training.values[:, features.get_indexer_for(panel)]
-    return Measurements(values, samples, pd.Index(panel), training.times, training.period, groups)
+    values = training.values[:, training.features.get_indexer_for(panel)]
+    return Measurements(values, training.samples, pd.Index(panel), training.times, training.period, groups)
 
 
 def training_page(

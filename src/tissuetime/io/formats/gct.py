@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from tissuetime.core.dataset import Dataset
 from tissuetime.core.errors import require
-from tissuetime.io.layouts.layout import from_columns
+from tissuetime.io.dataset import Dataset
 from tissuetime.io.tables.grid import Grid, first_cell, reach
+from tissuetime.io.tables.reshape import from_columns
 
 
 def read(grid: Grid) -> Dataset | None:

@@ -7,10 +7,11 @@ from dataclasses import replace
 
 import pandas as pd
 
-from tissuetime.core.dataset import Dataset
 from tissuetime.core.errors import InputError, require
-from tissuetime.io.layouts.layout import from_columns
+from tissuetime.core.spelling import spell
+from tissuetime.io.dataset import Dataset
 from tissuetime.io.tables.grid import Grid, Row, first_cell, reach
+from tissuetime.io.tables.reshape import from_columns
 
 
 def read(grid: Grid) -> Dataset | None:
@@ -19,8 +20,9 @@ def read(grid: Grid) -> Dataset | None:
     table = grid.table(begin + 1, last_line="!series_matrix_table_end")
     require(
         len(table) > 0,
-        f"{grid.name}: this series matrix describes samples but holds no values, as is usual for RNA-seq. "
-        "Use the counts among the series' supplementary files on GEO, with this file as --samples.",
+        f"{grid.name}: this series matrix describes samples but holds no values, as is usual for RNA-seq. Use the "
+        f"counts among the series' supplementary files on GEO, with this file as {spell('samples')}.",
+        option="samples",
     )
     data = from_columns(table, 0, dict(enumerate(table.header[1:], 1)), "GEO series matrix")
     return replace(data, sheet=_characteristics(grid.head[:begin], len(data.samples)), opaque_ids=True)

@@ -11,13 +11,14 @@ import numpy as np
 import pandas as pd
 
 from tissuetime.core.arrays import Array, chunks
-from tissuetime.core.dataset import Dataset
 from tissuetime.core.errors import InputError, listing, require
 from tissuetime.core.scale import ScaleName
+from tissuetime.core.spelling import spell
 from tissuetime.io import limits, pseudobulk
+from tissuetime.io.dataset import Dataset
 from tissuetime.io.formats import tenx
-from tissuetime.io.layouts.column_names import SYMBOL_NAMES
 from tissuetime.io.request import GLIMPSED_SAMPLES, Request
+from tissuetime.io.tables.headings import SYMBOL_NAMES
 from tissuetime.io.tables.table import Table, categorical_columns
 
 _VALUES_AT_ONCE = 4_000_000
@@ -73,7 +74,11 @@ def from_anndata(data: Any, request: Request) -> Dataset:
 def _chosen(whole: Any, raw: Any, request: Request, name: str) -> Any:
     if not request.reading.use_raw:
         return whole
-    require(hasattr(raw, "X") or hasattr(raw, "keys"), f"{name}: it has no raw matrix. Leave out --use-raw.")
+    require(
+        hasattr(raw, "X") or hasattr(raw, "keys"),
+        f"{name}: it has no raw matrix. Leave out {spell('use_raw', True)}.",
+        option="use_raw",
+    )
     return raw
 
 
@@ -82,7 +87,10 @@ def _layer(main: Any, layers: Any, request: Request, name: str) -> Any:
     matrix = layers.get(layer) if layer else main
     if matrix is None:
         missing = f"no layer '{layer}'" if layer else "no X"
-        raise InputError(f"{name}: it has {missing}. Its layers, for --layer, are: {listing(layers) or 'none'}.")
+        raise InputError(
+            f"{name}: it has {missing}. Its layers, for {spell('layer')}, are: {listing(layers) or 'none'}.",
+            option="layer",
+        )
     return matrix
 
 
@@ -131,7 +139,8 @@ def _dataset(
     require(
         len(obs) * len(wanted) <= limits.MOST_VALUES,
         f"{name}: {len(obs):,} x {len(wanted):,} values is past the limit of {limits.MOST_VALUES:,}. Sum single cells "
-        "with --pseudobulk, or keep fewer features.",
+        f"with {spell('pseudobulk')}, or keep fewer features.",
+        option="pseudobulk",
     )
     first_column = len(about_samples.header) - obs.shape[1]  # after the index
     return Dataset(

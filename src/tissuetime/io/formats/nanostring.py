@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from tissuetime.core.dataset import Dataset
 from tissuetime.core.errors import InputError, require
+from tissuetime.io.dataset import Dataset
 from tissuetime.io.tables.grid import Grid, first_cell
 
 # Every sample's controls are brought to one fixed count, so that its values do not depend on the other files.

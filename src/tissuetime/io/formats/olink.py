@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from tissuetime.core.dataset import Dataset
 from tissuetime.core.errors import listing, require
-from tissuetime.io.layouts.long import from_long, symbols_in_long
+from tissuetime.io.dataset import Dataset
 from tissuetime.io.tables.grid import Grid, first_cell
+from tissuetime.io.tables.reshape import from_long, symbols_in_long
 from tissuetime.io.tables.table import Table
 
 COLUMNS = ("SampleID", "OlinkID", "NPX")

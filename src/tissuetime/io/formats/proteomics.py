@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from tissuetime.core.arrays import Array
-from tissuetime.core.dataset import Dataset
 from tissuetime.core.errors import InputError, require
-from tissuetime.io.layouts.layout import from_columns
-from tissuetime.io.layouts.long import from_long, symbols_in_long
+from tissuetime.core.spelling import spell
+from tissuetime.io.dataset import Dataset
 from tissuetime.io.tables.grid import Grid, first_cell
+from tissuetime.io.tables.reshape import from_columns, from_long, symbols_in_long
 from tissuetime.io.tables.table import Table
 
 _NOT_REAL = r"(?i)^(?:CON__|REV__|rev_|contam_|Cont_|cRAP-|decoy_)"
@@ -40,7 +40,9 @@ def read_maxquant(grid: Grid) -> Dataset | None:
     chosen = grid.reading.value_column or ""
     require(
         chosen or table.find("Ratio H/L") is None or table.find("Ratio H/L normalized") is not None,
-        f"{grid.name}: this SILAC table has no normalised ratios. Choose its values, as by --value-column 'Ratio H/L'.",
+        f"{grid.name}: this SILAC table has no normalised ratios. Choose its values, as by {spell('value_column')} "
+        "'Ratio H/L'.",
+        option="value_column",
     )
     # MaxQuant writes only heavier over lighter. Where the heavy label is the standard, the sample is its inverse.
     inverse = re.fullmatch(r"(?i)Ratio (?:(L)/([MH])|(M)/(H))(.*)", chosen)
@@ -57,11 +59,12 @@ def read_maxquant(grid: Grid) -> Dataset | None:
     require(
         chosen or not _light_varies(table, list(data.samples)),
         f"{grid.name}: the light intensities vary more than the heavy, as when SILAC's heavy label is the standard. "
-        "If it is, set --value-column 'Ratio L/H normalized'; if not, 'Ratio H/L normalized'.",
+        f"If it is, set {spell('value_column')} 'Ratio L/H normalized'; if not, 'Ratio H/L normalized'.",
+        option="value_column",
     )
     return data.noting(
         "These are SILAC ratios. If the heavier label is the standard, every peak is half a cycle out: then add "
-        "--value-column 'Ratio L/H normalized'."
+        f"{spell('value_column')} 'Ratio L/H normalized'."
     )
 
 

@@ -6,11 +6,10 @@ from itertools import takewhile
 import numpy as np
 import pandas as pd
 
-from tissuetime.core.dataset import Dataset
 from tissuetime.core.errors import listing, require
-from tissuetime.io.layouts.long import from_long
-from tissuetime.io.layouts.sample_names import GROUP
+from tissuetime.io.dataset import Dataset
 from tissuetime.io.tables.grid import Grid, Row, first_cell
+from tissuetime.io.tables.reshape import from_long
 from tissuetime.io.tables.table import Table
 
 _SAMPLE, _TARGET = ("Sample Name", "Sample"), ("Target Name", "Target", "Detector Name", "Detector")
@@ -57,7 +56,7 @@ def read(grid: Grid) -> Dataset | None:
     if pd.Series(groups).groupby(names).nunique().max() > 1:  # one name for different samples
         names = groups + "_" + names
     columns = [names, table.text(target), table.numbers([cycle])[0], groups]
-    plate = Table(grid.name, ["sample", "target", "Ct", GROUP], list(map(np.asarray, columns)), len(table))
+    plate = Table(grid.name, ["sample", "target", "Ct", "group"], list(map(np.asarray, columns)), len(table))
     data = replace(from_long(plate, 0, 1, 2, format, average=True), declared_scale="ct")
     if groups.nunique() == 1:
         data = replace(data, sheet=pd.DataFrame())

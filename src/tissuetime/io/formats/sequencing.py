@@ -7,13 +7,13 @@ from typing import Literal
 
 import numpy as np
 
-from tissuetime.core.dataset import Dataset
 from tissuetime.core.errors import require
-from tissuetime.io.layouts.column_names import FEATURE_NAMES
-from tissuetime.io.layouts.layout import from_columns
-from tissuetime.io.layouts.long import from_long
+from tissuetime.core.spelling import spell
+from tissuetime.io.dataset import Dataset
 from tissuetime.io.tables.cells import simplified
 from tissuetime.io.tables.grid import Grid, first_cell, reach
+from tissuetime.io.tables.headings import FEATURE_NAMES
+from tissuetime.io.tables.reshape import from_columns, from_long
 
 _MOST_HTSEQ_COLUMNS = 8
 _FEWEST_READS = 100
@@ -91,7 +91,7 @@ def read_star(grid: Grid) -> Dataset | None:
         lost = whole.keep(np.asarray(whole.text(0) == "N_noFeature")).numbers([1, 2, 3]).sum(axis=1)
         strand = _strand(forward=lost[2] - lost[0], reverse=lost[1] - lost[0], name=grid.name)
     data = from_columns(table, 0, {table.need(strand): name}, "STAR", "counts")
-    return data.noting(f"STAR's {strand} counts are used. --strand overrides this.")
+    return data.noting(f"STAR's {strand} counts are used. {spell('strand')} overrides this.")
 
 
 def _strand(forward: float, reverse: float, name: str) -> Literal["unstranded", "forward", "reverse"]:
@@ -100,7 +100,8 @@ def _strand(forward: float, reverse: float, name: str) -> Literal["unstranded", 
         return "unstranded"
     share = max(forward, reverse) / (forward + reverse)
     unsure = (
-        f"{name}: with {share:.0%} of the reads on one strand, the library may or may not be stranded. Set --strand."
+        f"{name}: with {share:.0%} of the reads on one strand, the library may or may not be stranded. Set "
+        f"{spell('strand')}."
     )
     require(not _EVEN < share < _LOPSIDED, unsure)
     if share <= _EVEN:

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from tissuetime.core.dataset import Dataset
 from tissuetime.core.errors import InputError, listing, require
+from tissuetime.io.dataset import Dataset
 from tissuetime.io.tables.cells import simplified
 from tissuetime.io.tables.grid import Grid, first_cell, reach
 

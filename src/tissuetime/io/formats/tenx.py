@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from tissuetime.core.arrays import chunks
-from tissuetime.core.dataset import Dataset
 from tissuetime.core.errors import InputError, require
 from tissuetime.core.record import file_checksum
+from tissuetime.core.spelling import spell
 from tissuetime.io import pseudobulk, sheets
+from tissuetime.io.dataset import Dataset
 from tissuetime.io.request import Request
 from tissuetime.io.tables.table import Table
 from tissuetime.io.tables.text import open_text
@@ -83,8 +84,9 @@ def _summed(
 ) -> Dataset:
     if request.sheet is None or not request.reading.pseudobulk:
         raise InputError(
-            f"{path}: these are 10x counts of single cells. Give --samples with a row for each barcode, and "
-            "--pseudobulk with its columns to sum by, such as the sample and the cell type."
+            f"{path}: these are 10x counts of single cells. Give {spell('samples')} with a row for each barcode, and "
+            f"{spell('pseudobulk')} with its columns to sum by, such as the sample and the cell type.",
+            option="samples",
         )
     _, rows = sheets.match_rows(barcodes, request.sheet)
     require((rows >= 0).any(), f"{request.sheet.attrs['name']}: no column holds barcodes such as {barcodes[0]}.")

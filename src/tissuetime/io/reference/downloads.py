@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 from typing import TypeVar
 
 from tissuetime.core.errors import InputError, listing, require
+from tissuetime.core.spelling import spell
 from tissuetime.io.reference.fetching import NotThereError, fetch
 
 Source = TypeVar("Source")
@@ -59,7 +60,11 @@ def locate(name: str | Path, download: bool) -> Path:
     path, accession = _cache() / file, str(name).upper()
     if path.exists():
         return path
-    require(download, f"{name}: not a file, and not in the cache. Add --download to fetch it from {address}")
+    require(
+        download,
+        f"{name}: not a file, and not in the cache. Add {spell('download', True)} to fetch it from {address}",
+        option="download",
+    )
     try:
         fetch(address, path)
     except NotThereError:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from tissuetime.core.errors import require
+from tissuetime.core.spelling import spell
 from tissuetime.io.options import Reading, TableSource
 from tissuetime.io.tables.cells import simplified
 from tissuetime.io.tables.files import open_table
@@ -53,7 +54,11 @@ def _kinds(table: Table) -> list[str]:
 
 def _approved(table: Table) -> pd.Index:
     places = [place for place, kind in enumerate(_kinds(table)) if kind in ("symbol", "approvedsymbol", "markersymbol")]
-    require(places, f"{table.name}: no 'symbol' column. --id-map takes a gene table from HGNC or MGI.")
+    require(
+        places,
+        f"{table.name}: no 'symbol' column. {spell('id_map')} takes a gene table from HGNC or MGI.",
+        option="id_map",
+    )
     return table.text(places[0])
 
 

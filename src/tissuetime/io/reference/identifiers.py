@@ -12,7 +12,7 @@ import pandas as pd
 from tissuetime.core.errors import listing
 
 BUNDLED_TABLE = Path(__file__).with_name("genes.tsv")
-PLAIN_NAMES = "symbols or other names"
+ARRAY_PROBES, UNIPROT_IDS = "array probes", "UniProt ids"
 _UNIPROT = r"[OPQ]\d[A-Z\d]{3}\d|[A-NR-Z]\d(?:[A-Z][A-Z\d]{2}\d){1,2}"
 _DECORATED = re.compile(rf"(ENS[A-Z]*\d{{11}})(?:\.\d+)?|(?:SP|TR)\|([^|-]+).*|({_UNIPROT})-\d+")
 _GENE_LIKE = re.compile(r"ENS[A-Z]*\d{11}|WBGENE\d|FBGN\d|AT\dG\d{5}|ILMN_\d|A_\d+_P\d|\S+_AT$|(?:SP|TR)\|")
@@ -59,13 +59,13 @@ def id_kind(features: pd.Index) -> str:
     some = [members_of(name)[0] for name in features[:: max(1, len(features) // 500)]]
     for kind, pattern in (
         ("Ensembl ids", r"ENS[A-Z]*\d{11}"),
-        ("UniProt ids", _UNIPROT),
-        ("array probes", r"\S+_AT|ILMN_\d+|A_\d+_P\d+"),
+        (UNIPROT_IDS, _UNIPROT),
+        (ARRAY_PROBES, r"\S+_AT|ILMN_\d+|A_\d+_P\d+"),
         ("numbers (Entrez or probe ids)", r"\d+"),
     ):
         if 2 * sum(bool(re.fullmatch(pattern, name)) for name in some) > len(some):
             return kind
-    return PLAIN_NAMES
+    return "symbols or other names"
 
 
 def id_notes(features: Iterable[str]) -> list[str]:

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from tissuetime.core.errors import listing, require
-from tissuetime.io.layouts.column_names import SYMBOL_NAMES
 from tissuetime.io.options import Reading, TableSource
 from tissuetime.io.tables.cells import MISSING
 from tissuetime.io.tables.files import open_grid, open_table
 from tissuetime.io.tables.grid import Grid, first_cell
+from tissuetime.io.tables.headings import SYMBOL_NAMES
 from tissuetime.io.tables.text import lines_of, open_text
 
 

@@ -7,8 +7,10 @@ import msgspec
 import numpy as np
 
 from tissuetime.core.errors import InputError, require
+from tissuetime.core.spelling import spell_verb
 from tissuetime.io.saving.migrations import MIGRATIONS
 
+BUNDLED = Path(__file__).parents[2] / "bundled"
 FORMAT = "tissuetime-model"
 FORMAT_VERSION = 2
 _MOST_BYTES = 200_000_000
@@ -40,7 +42,7 @@ def _array(_: type, stored: Any) -> Any:
 
 def read_model(path: Path, kinds: type[Model]) -> Model:
     require(path.stat().st_size <= _MOST_BYTES, f"{path}: at over {_MOST_BYTES // 10**6} MB, this is not a model file.")
-    mend = "Give the model.json that `tissuetime train` or `tissuetime refine` wrote."
+    mend = f"Give the model.json that {spell_verb('train')} or {spell_verb('refine')} wrote."
     try:
         envelope = msgspec.json.decode(path.read_bytes().removeprefix(b"\xef\xbb\xbf"), type=_Envelope)
         require(envelope.format == FORMAT, f"{path}: not a tissuetime model. {mend}")

@@ -6,13 +6,16 @@ import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 import pandas as pd
 
 from tissuetime.core.errors import InputError, listing, require
+from tissuetime.core.spelling import spell
 from tissuetime.io.tables.cells import FORMULA, guard_formula
 
 SUMMARY = "summary.json"
@@ -40,6 +43,10 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
 
 def plain(value: Any) -> Any:
     """`value` as JSON can hold it, with null for NaN."""
+    if is_dataclass(value):
+        return {field.name: plain(getattr(value, field.name)) for field in fields(value)}
+    if isinstance(value, msgspec.Struct):
+        return plain(msgspec.structs.asdict(value))
     if isinstance(value, Mapping):
         return {str(key): plain(inner) for key, inner in value.items()}
     if isinstance(value, np.ndarray | np.generic | pd.Index):
@@ -78,15 +85,16 @@ def write_run(out: Path, writers: Mapping[str, Writer], summary: Mapping[str, An
 @contextmanager
 def _claimed(out: Path) -> Iterator[Path]:
     """A scratch folder inside `out`. Making a folder is atomic, on a network disk too, so only one run can hold it."""
-    require(out.is_dir() or not out.exists(), f"{out}: this is a file. --out takes a folder.")
+    require(out.is_dir() or not out.exists(), f"{out}: this is a file. {spell('out')} takes a folder.", option="out")
     work = out / ".writing"
     created = [folder for folder in (out, *out.parents) if not folder.exists()]
     try:
         work.mkdir(parents=True)
     except FileExistsError as error:
         raise InputError(
-            f"{out}: another run is writing its results here. Choose another --out. If that run was killed, delete "
-            f"{work} first."
+            f"{out}: another run is writing its results here. Choose another {spell('out')}. If that run was killed, "
+            f"delete {work} first.",
+            option="out",
         ) from error
     try:
         yield work
@@ -113,7 +121,11 @@ def _move_all_or_none(moves: list[tuple[Path, Path]]) -> None:
 def write_file(path: Path, write: Writer, overwrite: bool) -> None:
     """One file, whole or not at all."""
     require(not path.is_dir(), f"{path}: this is a folder. Give a file's name.")
-    require(overwrite or not path.exists(), f"{path}: it already exists. Choose another name, or add --overwrite.")
+    require(
+        overwrite or not path.exists(),
+        f"{path}: it already exists. Choose another name, or add {spell('overwrite', True)}.",
+        option="overwrite",
+    )
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".writing-", dir=path.parent) as work:
         write(Path(work) / path.name)
@@ -127,10 +139,20 @@ def _files_to_replace(out: Path, summary: dict[str, Any], overwrite: bool) -> li
     inputs = [Path(found["path"]) for found in summary["inputs"] if Path(found["path"]).exists()]
     for name in stale:
         if any((out / name).samefile(path) for path in inputs):
-            raise InputError(f"{out / name}: this run reads that file, so it cannot replace it. Choose another --out.")
-        require((out / name).is_file(), f"{out / name}: a folder is in the way. Choose another --out.")
+            raise InputError(
+                f"{out / name}: this run reads that file, so it cannot replace it. Choose another {spell('out')}.",
+                option="out",
+            )
+        require(
+            (out / name).is_file(),
+            f"{out / name}: a folder is in the way. Choose another {spell('out')}.",
+            option="out",
+        )
     rerun = all(earlier.get(key) == summary[key] for key in _IDENTITY) and set(stale) <= set(ours)
     if stale and not overwrite and not rerun:
         what = "another run's results" if earlier else listing(stale)
-        raise InputError(f"{out}: it already holds {what}. Choose another --out, or add --overwrite.")
+        raise InputError(
+            f"{out}: it already holds {what}. Choose another {spell('out')}, or add {spell('overwrite', True)}.",
+            option="out",
+        )
     return stale

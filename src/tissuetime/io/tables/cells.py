@@ -6,6 +6,7 @@ from datetime import timedelta
 from typing import Any
 
 from tissuetime.core.errors import InputError, require
+from tissuetime.core.spelling import spell
 
 _MISSING = (
     "", "NA", "N/A", "#N/A", "N.A.", "<NA>", "NaN", "-NaN", "NaT", "NULL", "None", "nil", "missing", "ND", "N.D.",
@@ -47,14 +48,21 @@ def decimal_mark(cells: Iterable[str], delimiter: str, name: str) -> str:
         dotted = [text for text in texts if "." in text and is_number(text)]
         hundreds = sum(len(text) == 3 and text.isdigit() for text in texts)
         if delimiter == ";" and dotted and 10 * hundreds > len(texts) and all(map(_GROUPED[","].fullmatch, dotted)):
-            raise InputError(f"{name}: in '{dotted[0]}' the point could mark decimals or thousands. Set --decimal.")
+            raise InputError(
+                f"{name}: in '{dotted[0]}' the point could mark decimals or thousands. Set {spell('decimal')}.",
+                option="decimal",
+            )
         return "."
     points = sum("." in text and is_number(text) for text in texts)
     if any(not _GROUPED["."].fullmatch(text) for text in commas):
         return "," if len(commas) >= points else "."
     if points or any(text.count(",") > 1 for text in commas):
         return "."
-    require(delimiter == ";", f"{name}: in '{commas[0]}' the comma could mark decimals or thousands. Set --decimal.")
+    require(
+        delimiter == ";",
+        f"{name}: in '{commas[0]}' the comma could mark decimals or thousands. Set {spell('decimal')}.",
+        option="decimal",
+    )
     return ","
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from tissuetime.core.errors import InputError, listing, require
+from tissuetime.core.spelling import spell
 from tissuetime.io import limits
 from tissuetime.io.options import Reading, TableSource
 from tissuetime.io.tables.cells import to_text
@@ -60,7 +61,11 @@ def _worksheet(path: Path, reading: Reading) -> Grid:
             ]
             require(sheets, f"{path}: no worksheet holds a table.")
             several = listing(sheet.name for sheet in sheets)
-            require(len(sheets) == 1, f"{path}: several worksheets hold tables ({several}). Choose one with --table.")
+            require(
+                len(sheets) == 1,
+                f"{path}: several worksheets hold tables ({several}). Choose one with {spell('table')}.",
+                option="table",
+            )
             rows = [[_cell_text(cell) for cell in row] for row in sheets[0].to_python()]
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(f"{path}: the workbook is truncated, damaged or locked ({error}). Save it again.") from error

@@ -13,6 +13,7 @@ import numpy as np
 from charset_normalizer import from_bytes
 
 from tissuetime.core.errors import InputError, require
+from tissuetime.core.spelling import spell
 from tissuetime.io import limits
 from tissuetime.io.options import Reading
 from tissuetime.io.tables.cells import MISSING, simplified, to_number
@@ -35,7 +36,9 @@ def open_text(path: Path, encoding: str | None = None) -> Iterator[io.TextIOWrap
     except (UnicodeError, LookupError, csv.Error) as error:
         if isinstance(error, KeyError | IndexError):
             raise
-        raise InputError(f"{path}: cannot be read as {encoding} text ({error}). Set --encoding.") from error
+        raise InputError(
+            f"{path}: cannot be read as {encoding} text ({error}). Set {spell('encoding')}.", option="encoding"
+        ) from error
 
 
 def _encoding_of(path: Path) -> str:
@@ -44,7 +47,10 @@ def _encoding_of(path: Path) -> str:
     whole_lines = start if len(start) < _HEAD_BYTES else start[: start.rfind(b"\n") // 2 * 2]
     match = from_bytes(whole_lines, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False).best()
     if match is None:
-        raise InputError(f"{path}: not text, nor any format that tissuetime reads. If it is text, set --encoding.")
+        raise InputError(
+            f"{path}: not text, nor any format that tissuetime reads. If it is text, set {spell('encoding')}.",
+            option="encoding",
+        )
     return "utf_8_sig" if match.encoding == "utf_8" else match.encoding
 
 

@@ -1,0 +1,62 @@
+"""Over-representation of a gene list in gene sets, by the hypergeometric test."""
+
+import numpy as np
+import pandas as pd
+
+from tissuetime.core.errors import listing, require
+from tissuetime.core.spelling import spell
+from tissuetime.core.statistics import false_discovery_rate
+
+SMALLEST_SET, LARGEST_SET = 5, 500
+
+
+def enrichment(listed: set[str], measured: set[str], sets: dict[str, set[str]]) -> pd.DataFrame:
+    """The background is the measured genes that any set holds; set sizes count those alone."""
+    from scipy.stats import hypergeom
+
+    within = {name: genes & measured for name, genes in sets.items()}
+    background = set().union(*within.values())
+    listed = listed & background
+    tested = {name: genes for name, genes in within.items() if SMALLEST_SET <= len(genes) <= LARGEST_SET}
+    hits = [sorted(genes & listed) for genes in tested.values()]
+    found, sizes = (
+        np.array([len(genes) for genes in hits], int),
+        np.array([len(genes) for genes in tested.values()], int),
+    )
+    pairs, where = np.unique(np.c_[found, sizes], axis=0, return_inverse=True)
+    p = hypergeom.sf(pairs[:, 0] - 1, len(background), pairs[:, 1], len(listed))[where.ravel()]
+    expected = sizes * len(listed) / max(len(background), 1)
+    table = pd.DataFrame(
+        {
+            "set": list(tested),
+            "found": found,
+            "size": sizes,
+            "expected": expected,
+            "p": p,
+            "q": false_discovery_rate(p),
+            "genes": [" ".join(genes) for genes in hits],
+        }
+    )
+    return table[table["found"] > 0].sort_values(["p", "set"])
+
+
+def first_known(candidates: list[str], known: set[str]) -> str | None:
+    """A protein group counts once, as its first member that is known."""
+    return next((gene for gene in candidates if gene in known), None)
+
+
+def check_ids(source: str, candidates: list[list[str]], known: set[str]) -> None:
+    """`candidates` holds the genes that each feature may stand for, and `known` those of a collection."""
+    recognised = sum(first_known(genes, known) is not None for genes in candidates)
+    examples = listing(genes[0] for genes in candidates[:3])
+    require(
+        recognised > 0.02 * min(len(candidates), len(known)),
+        f"{source}: almost none of the features ({examples}...) is among its genes. Map them with {spell('id_map')} "
+        "and the table of their species: HGNC for human, MGI for mouse.",
+        option="id_map",
+    )
+
+
+def annotated_genes(candidates: list[list[str]], known: set[str]) -> set[str]:
+    """A measured gene that no set holds cannot be told from an id that failed to map, so neither counts."""
+    return {gene for genes in candidates if (gene := first_known(genes, known))}

@@ -1,0 +1,141 @@
+"""A whole assessment: with times or without, its tables and its facts."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from tissuetime.core.arrays import Array
+from tissuetime.core.errors import listing, require
+from tissuetime.core.flags import WrongLabels, count_flags
+from tissuetime.core.record import Notice, Run
+from tissuetime.core.spelling import spell, spell_verb
+from tissuetime.core.tables import with_ids
+from tissuetime.methods.assessment import comparison, labels, samples, timed, untimed
+from tissuetime.methods.assessment.design import covariates_follow_time
+from tissuetime.methods.assessment.panel import Panel
+from tissuetime.methods.assessment.wrong_labels import angles_without_labels, by_name, most_variable, on_features
+from tissuetime.study.describe import without_role
+from tissuetime.study.scale import require_sign
+from tissuetime.study.study import Study
+from tissuetime.study.time_course import normalised, time_course
+
+
+@dataclass(frozen=True, kw_only=True)
+class AssessmentFacts:
+    """As summary.json holds them."""
+
+    period: float
+    timed: bool
+    measured: str
+    genes: list[str]
+    reference: str
+    level: float
+    flags: dict[str, int]
+
+
+@dataclass(frozen=True)
+class AssessedStudy:
+    """All that an assessment found. The last two are None where there are no times."""
+
+    tables: dict[str, pd.DataFrame]
+    facts: AssessmentFacts
+    gene_places: Array | None  # in the study, for each row of the table of genes
+    wrong_labels: WrongLabels | None
+
+
+def checked_study(run: Run, study: Study) -> Study:
+    """Normalised, and adjusted for what the diagnostics find. Times that could not show a rhythm are not used."""
+    is_timed = ~np.isnan(study.times)
+    if study.has("time") and not (
+        is_timed.sum() >= labels.FEWEST_SAMPLES and timed.can_be_fitted(study.angles[is_timed])
+    ):
+        needed = f"{labels.FEWEST_SAMPLES} timed samples, at three or more times that span a quarter of the cycle"
+        require(
+            not study.description.is_stated("time"),
+            f"assess needs {needed}. For fewer, time them with {spell_verb('predict')}, and compare the groups with "
+            f"{spell_verb('evaluate')}.",
+            option="time",
+        )
+        run.decide(Notice(f"The times in '{study.description.column_of('time')}' are not used: that needs {needed}."))
+        study = without_role(study, "time")
+
+    if study.has("time") and is_timed.all():
+        study = time_course(run, study, normalise=True, adjust=True).study
+    else:
+        study = normalised(run, study)[0]
+    if study.has("time") and not is_timed.all():
+        run.decide(f"Not compared, for having no time: {listing(study.samples[~is_timed])}.")
+    require(
+        not covariates_follow_time(study),
+        f"{listing(study.description.adjusted_for)} follows time so closely that its effects cannot be told from "
+        f"rhythms. If it had none, leave it out of {spell('adjust')}, and give it as {spell('ignore')}.",
+        option="adjust",
+    )
+    return study
+
+
+def assess_study(run: Run, study: Study, measured: Panel, level: float) -> AssessedStudy:
+    """Whether each group's clock runs, its strength and shift against the reference, and each sample's time."""
+    if study.has("time") and measured.known is not None:  # correlations are the same for either sign, but peaks are not
+        require_sign(study.description.scale, study.source)
+    of_panel = on_features(study, measured.columns)
+    clock, by_model = samples.by_model(measured, study.values, of_panel, level) or (None, None)
+
+    gene_places = wrong = None
+    if study.has("time"):
+        checked = _label_check(study, measured)
+        tables, wrong = _timed_tables(of_panel, measured, checked, level), by_name(checked, study.samples)
+        gene_places = measured.columns[tables["genes"].pop("column")]
+        if by_model is not None:
+            tables["estimates"]["model_time"] = by_model["time"]
+    else:
+        tables = _untimed_tables(of_panel, measured, by_model, level)
+    if clock is not None:
+        column = "model_time" if study.has("time") else "time"
+        run.decide(f"`{column}` is a trained clock's reading; zero is {clock.card.time_zero}.")
+
+    names = np.array(study.group_names or ["all"])
+    for table in tables.values():
+        table["group"] = names[table["group"]]
+    tables["estimates"] = with_ids(tables["estimates"], "sample", study.samples)
+    facts = AssessmentFacts(
+        period=study.period,
+        timed=study.has("time"),
+        measured=measured.kind,
+        genes=[] if measured.known is None else measured.known.genes,
+        reference=str(names[0]),
+        level=level,
+        flags=count_flags(tables["estimates"]["flags"]),
+    )
+    return AssessedStudy(tables, facts, gene_places, wrong)
+
+
+def _label_check(study: Study, measured: Panel) -> labels.LabelCheck:
+    """On all that is rhythmic, since a knock-out's samples may still be told apart by feeding."""
+    columns = most_variable(study.values)
+    if measured.known is not None:
+        columns = np.union1d(columns, measured.columns)
+    return labels.check(on_features(study, columns), partial(angles_without_labels, study, measured.known))
+
+
+def _untimed_tables(
+    study: Study, measured: Panel, by_model: pd.DataFrame | None, level: float
+) -> dict[str, pd.DataFrame]:
+    assert measured.known is not None
+    groups = untimed.group_table(study, measured.known.peaks, measured.clarity, level)
+    estimates = samples.untimed_table(by_model, study, groups["clock"].to_numpy())
+    return {"groups": groups.rename_axis("group").reset_index(), "estimates": estimates}
+
+
+def _timed_tables(study: Study, measured: Panel, checked: labels.LabelCheck, level: float) -> dict[str, pd.DataFrame]:
+    peaks = None if measured.known is None else measured.known.peaks
+    tissues = np.unique(study.labels("tissue"))
+    compared = comparison.compare(study, checked.disagrees, peaks, tissues, study.period, level)
+    genes = with_ids(compared.genes, "feature", study.features[compared.genes["column"]])
+    if measured.known is not None:
+        genes.insert(1, "symbol", np.array(measured.known.genes)[genes["column"]])
+    estimates = samples.timed_table(checked, study, study.samples, study.period, level)
+    tables = {"groups": compared.groups, "estimates": estimates, "genes": genes}
+    return tables if compared.by_tissue is None else tables | {"tissues": compared.by_tissue}

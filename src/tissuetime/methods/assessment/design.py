@@ -1,0 +1,38 @@
+"""How an assessment's samples belong together."""
+
+import numpy as np
+
+from tissuetime.core.arrays import Array, codes
+from tissuetime.modelling.least_squares import least_squares
+from tissuetime.study.study import Study, crossed
+
+FEWEST_DRAWS = 3  # of one subject, for a level of its own
+_LEAST_LEFT = 0.1  # of a wave's variance
+
+
+def occasions_of(study: Study) -> Array:
+    """A code for each time of each subject, which its replicates and tissues share."""
+    return crossed(study.subjects, codes(np.nan_to_num(study.angles, nan=-1).round(6)))
+
+
+def levels_of(study: Study) -> Array:
+    """A code for each set of samples with one level: a subject's draws at several times, or else a stratum."""
+    series = crossed(study.subjects, study.strata)
+    one_of_each = np.unique(crossed(series, occasions_of(study)), return_index=True)[1]
+    is_series = np.bincount(series[one_of_each])[series] >= FEWEST_DRAWS
+    return codes(np.where(is_series, study.strata.max() + 1 + series, study.strata))
+
+
+def covariates_follow_time(study: Study) -> bool:
+    """So closely, in some group, that no rhythm could be told from them."""
+    timed = ~np.isnan(study.angles)
+    if not study.covariates.size or not timed.any():
+        return False
+    directions = np.cos(study.angles[timed, None] - np.arange(6) * np.pi / 6)
+    in_group = np.eye(study.groups.max() + 1)[study.groups[timed]]
+    waves = (in_group[:, :, None] * directions[:, None]).reshape(timed.sum(), -1)
+    before, after = (
+        least_squares(terms[timed], waves, codes(study.strata[timed])).residual_squares
+        for terms in (np.ones((len(timed), 1)), study.covariates)
+    )
+    return bool(((after < _LEAST_LEFT * before) & (before > 1e-6)).any())

@@ -1,0 +1,104 @@
+"""Without times: whether clock genes vary together as a running clock makes them (after Shilts et al. 2018).
+
+Across samples from round the day, two genes correlate by the cosine of the gap between their peaks, times how rhythmic
+each is. A group's rank correlations are regressed on that pattern.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from tissuetime.core.arrays import Array, canonical_order, group_means, groups_of, ratio, standardised
+from tissuetime.core.errors import require
+from tissuetime.methods.assessment import jackknife
+from tissuetime.methods.assessment.jackknife import Estimate
+from tissuetime.methods.assessment.timed import RUNNING
+from tissuetime.methods.ordering.markers import Markers, pattern_p
+from tissuetime.methods.ordering.settings import SETTINGS
+from tissuetime.modelling.least_squares import least_squares
+from tissuetime.study.study import Study
+
+_FEWEST_SAMPLES, _FEWEST_GENES = 8, 5
+
+
+def _ranks(study: Study) -> Array:
+    """Within each cell, of the values less their covariates, as z-scores. Gaps stay gaps."""
+    cells = study.strata
+    centred, covariates = (part - group_means(part, cells)[cells] for part in (study.values, study.covariates))
+    if covariates.size:
+        centred = centred - covariates @ least_squares(covariates, centred).coefficients
+    ranks = np.empty_like(centred)
+    for rows in groups_of(cells):
+        ranks[rows] = standardised(pd.DataFrame(centred[rows]).rank().to_numpy())
+    return np.where(np.isnan(centred), np.nan, ranks)
+
+
+def _sums(ranks: Array) -> Array:
+    """For each pair of genes, over the samples that have both: the products, and the first one's squares."""
+    filled = np.nan_to_num(ranks)
+    return np.array([filled.T @ filled, filled.T**2 @ ~np.isnan(ranks)])
+
+
+def _correlations(sums: Array) -> Array:
+    """Shape: (..., 2, genes, genes) in, (..., pairs) out."""
+    first, second = np.triu_indices(sums.shape[-1], 1)
+    products, squares = sums[..., 0, :, :], np.maximum(sums[..., 1, :, :], 0)
+    return ratio(products[..., first, second], np.sqrt(squares[..., first, second] * squares[..., second, first]), 0.0)
+
+
+def group_table(study: Study, peaks: Array, clarity: Array, level: float) -> pd.DataFrame:
+    """One row for each group. `clarity` is each gene's correlation with its own curve in a healthy clock."""
+    shared = (group_means(np.isnan(study.values) * 1.0, study.groups) <= 0.5).all(axis=0)
+    require(
+        shared.sum() >= _FEWEST_GENES,
+        f"Without times, every group must have the same {_FEWEST_GENES} clock genes, and they share {shared.sum()}.",
+    )
+    study, peaks, clarity = replace(study, values=study.values[:, shared]), peaks[shared], clarity[shared]
+    ranks, (first, second) = _ranks(study), np.triu_indices(len(peaks), 1)
+    expected = clarity[first] * clarity[second] * np.cos(peaks[first] - peaks[second])
+    # The slope on the pattern, beside a constant for whatever lifts all genes together.
+    slope = np.linalg.pinv(np.c_[expected, np.ones(len(expected))])[0]
+    block = jackknife.blocks(study.subjects, canonical_order(np.nan_to_num(ranks)))
+
+    rows, found = [], []
+    for group, members in enumerate(groups_of(study.groups)):
+        own = [ranks[members[block[members] == number]] for number in range(block.max() + 1)]
+        products = np.array([_sums(part) for part in own])
+        correlations = _correlations(products.sum(axis=0))
+        deleted = _correlations(products.sum(axis=0) - products) @ slope
+        subjects = len(np.unique(study.subjects[members]))
+        found.append((float(correlations @ slope), deleted, subjects))
+
+        p = pattern_p(Markers.of(np.arange(len(peaks)), peaks, ranks[members], False, None))
+        strength = _strength(found[group], found[0], level) if group else Estimate(1.0, 1.0, 1.0)
+        share = found[group][0] * float(np.mean(clarity**2))
+        rows.append(
+            {
+                "clock": _state(len(members), p, share),
+                **(strength if len(members) >= _FEWEST_SAMPLES else Estimate()).named("strength"),
+                **Estimate().named("shift"),
+                "samples": len(members),
+                "subjects": subjects,
+                "p_rhythm": p,
+                "pattern_share": share,
+                "correlation_distance": float(np.linalg.norm(correlations - expected)),
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def _state(samples: int, p: float, share: float) -> str:
+    if samples < _FEWEST_SAMPLES:
+        return "too few samples to tell"
+    if p > SETTINGS.largest_pattern_p:
+        return "no clock pattern seen"
+    return "only a faint clock pattern" if share < SETTINGS.least_pattern_share else RUNNING
+
+
+def _strength(own: tuple[float, Array, int], reference: tuple[float, Array, int], level: float) -> Estimate:
+    """Each is a slope, the slopes without each block, and a count of subjects."""
+    units = min(own[2], reference[2])
+    if units < jackknife.FEWEST_UNITS:
+        return Estimate()
+    return jackknife.quotient(own[0], reference[0], np.c_[own[1], reference[1]], units - 1, level)

@@ -1,0 +1,214 @@
+"""What a cohort's samples show about the offsets and the amplitude that they share.
+
+    x[i] = offset + amplitude * curve(t[i]) + noise,    offset ~ N(0, size * offset covariance),    t[i] ~ design
+
+The times are unknown, and so is the design: the samples may be spread round the cycle, fall in a window of any width
+and place, or all be from one moment. Each design, amplitude and size of offset is a hypothesis. For each, the offset is
+fitted by expectation-maximisation, and the hypotheses are then weighed by their evidence. None is chosen, so a cohort
+from part of the day keeps its doubt about which part that was.
+
+Everything here is on contrasts of the genes along which the noise is white and the offsets are independent.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+
+import msgspec
+import numpy as np
+from scipy import special
+
+from tissuetime.core import circle
+from tissuetime.core.arrays import Array
+from tissuetime.core.posterior import circle_grid, normalise
+from tissuetime.methods.clocks.profile import HARMONICS
+from tissuetime.modelling.bases import harmonic_design
+
+_GRID = circle_grid(1, 72)
+_HARMONICS = harmonic_design(_GRID, 1, HARMONICS)[:, 1:]  # (grid, waves)
+_CENTRES = circle_grid(1, 24)
+_SHIFT_STEPS = np.linspace(-3, 3, 25)  # in prior SDs
+_DEEP = -600  # the log of a factor that still has a product with another in double precision
+
+
+class CohortSettings(msgspec.Struct, frozen=True):
+    """Saved with a model, since a cohort's times depend on them. Lengths of time are shares of the cycle."""
+
+    # No cohort follows the model exactly, so however large it is, it counts as at most this many samples.
+    most_effective: float = 30.0
+    most_fitted: int = 500  # samples; the rest could add nothing to that
+
+    # The prior on designs. What the first two leave is shared evenly among the windows.
+    whole_cycle_share: float = 0.35
+    one_moment_share: float = 0.25
+    window_half_widths: tuple[float, ...] = (0, 2 / 24, 4 / 24, 6 / 24, 8 / 24)
+    window_edge: float = 0.75 / 24  # the SD of individuals' phases about their sampling times
+    stray_share: float = 0.02  # of samples that lie outside their cohort's design
+
+    alone_power: float = 2.0  # a cohort's concentration to this power is the weight of each sample's posterior alone
+    noise_log_sd: float = 0.7  # a lab's noise variance is usually within a factor of two of the training data's
+    most_spread: float = 100.0  # rhythm over noise, in variance; clearer than this, individuals' own phases show
+    rounds: int = 4  # of expectation-maximisation, which starts from each design's own mean
+    most_sizes: int = 3  # of offset that are carried along; the cohort's mean rules out the others
+    most_scenarios: int = 32  # that are kept: enough for each hour of the day, and a few amplitudes
+
+    # Groups that nobody named are split apart only if they differ by both of these, in mean square:
+    split_over_noise: float = 3.0  # times their own scatter, which is more than people differ by
+    split_over_offsets: float = 0.35  # times the offsets between labs, which is more than a gene's own rhythm gives
+
+    most_scatter: float = 12.0  # times the training noise; labs and platforms alone do not explain more
+    misfit_over_median: float = 3.0  # a sample that fits its cohort's offsets this much worse is timed alone
+
+    def __post_init__(self) -> None:
+        shares = (self.whole_cycle_share, self.one_moment_share, self.stray_share, self.window_edge)
+        counts = (self.most_fitted, self.rounds, self.most_sizes, self.most_scenarios, len(self.window_half_widths))
+        sizes = (
+            self.most_effective,
+            self.alone_power,
+            self.noise_log_sd,
+            self.most_spread,
+            self.split_over_noise,
+            self.misfit_over_median,
+        )
+        sound = all(0 < share < 1 for share in shares) and self.whole_cycle_share + self.one_moment_share < 1
+        if not (sound and all(1 <= count <= 2000 for count in counts) and all(0 < size < 1e6 for size in sizes)):
+            raise ValueError("the cohort settings are out of range")
+
+    def effective(self, samples: int) -> float:
+        return samples / (1 + (samples - 1) / self.most_effective)
+
+
+@dataclass(frozen=True)
+class Whitened:
+    deviations: Array  # (samples, contrasts), from the cohort's mean
+    means: Array  # (amplitudes, contrasts): that mean, less the mesors and the offsets that go with each amplitude
+    waves: Array  # (waves, contrasts)
+    offset_variances: Array  # (contrasts,)
+    effective_samples: float
+
+
+@dataclass(frozen=True)
+class Prior:
+    amplitudes: Array
+    amplitude_weights: Array
+    sizes: Array  # of the offsets' covariance
+    size_weights: Array
+
+
+@dataclass(frozen=True)
+class Hypotheses:
+    """One row for each."""
+
+    log_weights: Array
+    amplitude_places: Array  # in the prior's list
+    sizes: Array
+    mean_harmonics: Array  # (hypotheses, waves): the mean of the samples' cosines and sines
+    shifts: Array  # of the clock against known times, in cycles
+
+    @classmethod
+    def joined(cls, parts: list["Hypotheses"]) -> "Hypotheses":
+        return cls(*(np.concatenate([vars(part)[name] for part in parts]) for name in vars(parts[0])))
+
+
+@cache
+def _designs(settings: CohortSettings) -> tuple[Array, Array]:
+    """Each design's distribution of times (designs, grid), and its log prior weight."""
+    distance = circle.distance(_GRID, _CENTRES[:, None], 1)
+    windows = [special.ndtr((half - distance) / settings.window_edge) for half in settings.window_half_widths]
+    density = np.vstack([np.ones(len(_GRID)), distance < 1e-9, *windows])
+    density /= density.sum(axis=1, keepdims=True)
+    window_count = len(windows) * len(_CENTRES)
+    weights = np.r_[
+        settings.whole_cycle_share,
+        np.full(len(_CENTRES), settings.one_moment_share / len(_CENTRES)),
+        np.full(window_count, (1 - settings.whole_cycle_share - settings.one_moment_share) / window_count),
+    ]
+    return (1 - settings.stray_share) * density + settings.stray_share / len(_GRID), np.log(weights)
+
+
+def _log_evidence_of_mean(cohort: Whitened, unexplained: Array, size: float) -> Array:
+    """That the part of the cohort's mean which the rhythm does not explain is an offset of this size, and noise."""
+    variances = size * cohort.offset_variances + 1 / cohort.effective_samples
+    return np.asarray(-0.5 * (unexplained**2 @ (1 / variances) + np.log(variances).sum()))
+
+
+def _likely_sizes(cohort: Whitened, prior: Prior, most: int) -> list[tuple[float, float]]:
+    """The few sizes of offset that the cohort's mean leaves open, whatever its times; with their prior weights."""
+    mean = prior.amplitude_weights @ cohort.means
+    points = np.vstack([0 * _HARMONICS[:1], *(radius * _HARMONICS[::3] for radius in (0.5, 1, 1.5))])
+    unexplained = mean - points @ cohort.waves
+    evidence = np.array([normalise(_log_evidence_of_mean(cohort, unexplained, size))[1] for size in prior.sizes])
+    posterior = normalise(evidence + np.log(prior.size_weights))[0]
+    kept = [place for place in np.argsort(-posterior)[:most] if posterior[place] > 0.02 * posterior.max()]
+    return [(prior.sizes[place], prior.size_weights[place]) for place in kept]
+
+
+def untimed_hypotheses(cohort: Whitened, prior: Prior, settings: CohortSettings) -> Hypotheses:
+    designs, log_design_weights = _designs(settings)
+    sizes, count = _likely_sizes(cohort, prior, settings.most_sizes), len(designs)
+    projections = cohort.deviations @ cohort.waves.T @ _HARMONICS.T  # (samples, grid)
+    parts = []
+    for place, amplitude in enumerate(prior.amplitudes):
+        by_sample, log_scale = normalise(amplitude * projections, _DEEP)
+        curve = amplitude * _HARMONICS @ cohort.waves  # (grid, contrasts)
+        for size, size_weight in sizes:
+            log_evidence, times = _fit_designs(
+                cohort, by_sample, designs, cohort.means[place], curve, size, settings.rounds
+            )
+            log_prior = log_design_weights + np.log(prior.amplitude_weights[place] * size_weight)
+            log_weights = log_evidence + cohort.effective_samples * log_scale.mean() + log_prior
+            parts.append(
+                Hypotheses(
+                    log_weights, np.full(count, place), np.full(count, size), times @ _HARMONICS, np.zeros(count)
+                )
+            )
+    return Hypotheses.joined(parts)
+
+
+def _fit_designs(
+    cohort: Whitened, by_sample: Array, designs: Array, mean: Array, curve: Array, size: float, rounds: int
+) -> tuple[Array, Array]:
+    """Each design's log evidence, and the samples' mean posterior over time under it (designs, grid).
+
+    A sample's likelihood at a time is a factor of its own (`by_sample`) times one that all samples share. So the sums
+    over times and over samples are two matrix products for all designs at once.
+    """
+    count, prior_variances = cohort.effective_samples, size * cohort.offset_variances
+    left_as_noise = 1 / (1 + count * prior_variances)  # of the unexplained mean; the offset takes the rest
+    half_squares = (curve**2).sum(axis=1) / 2
+    times = designs
+    for _ in range(rounds):
+        rhythm = times @ curve
+        unexplained = mean - rhythm
+        mean_less_offset = rhythm + left_as_noise * unexplained
+        shared, log_scale = normalise(mean_less_offset @ curve.T - half_squares, _DEEP)
+        shared *= designs
+        likelihood = shared @ by_sample.T + 1e-300  # (designs, samples)
+        times = shared * ((1 / likelihood) @ by_sample) / len(by_sample)
+    per_sample = np.log(likelihood).mean(axis=1) + log_scale - (mean_less_offset**2).sum(axis=1) / 2
+    # The offset's log prior at its mode, and Laplace's factor for how much of that prior is left.
+    log_prior = -(unexplained**2) @ (prior_variances * (count * left_as_noise) ** 2) / 2
+    log_evidence = count * per_sample + log_prior + np.log(left_as_noise).sum() / 2
+    underflowed = likelihood.min(axis=1) < 1e-250
+    return np.where(underflowed, -1e30, log_evidence), times
+
+
+def timed_hypotheses(
+    cohort: Whitened, prior: Prior, settings: CohortSettings, cycles: Array, shift_sd: float
+) -> Hypotheses:
+    """With known times (in cycles) there is one design, and the clock's shift against those times is learnt too."""
+    shifts = _SHIFT_STEPS * shift_sd
+    harmonics = harmonic_design(cycles + shifts[:, None], 1, HARMONICS)[..., 1:]  # (shifts, samples, waves)
+    mean_harmonics = harmonics.mean(axis=1)
+    centred = harmonics - mean_harmonics[:, None]
+    weight = cohort.effective_samples / len(cycles)
+    agreement = weight * np.einsum("siw,iw->s", centred, cohort.deviations @ cohort.waves.T)
+    strength = weight * np.einsum("siw,siw->s", centred @ (cohort.waves @ cohort.waves.T), centred)
+    parts, count = [], len(shifts)
+    for place, amplitude in enumerate(prior.amplitudes):
+        unexplained = cohort.means[place] - amplitude * mean_harmonics @ cohort.waves
+        of_deviations = amplitude * agreement - amplitude**2 * strength / 2
+        for size, size_weight in zip(prior.sizes, prior.size_weights, strict=True):
+            log_prior = np.log(prior.amplitude_weights[place] * size_weight) - _SHIFT_STEPS**2 / 2
+            log_weights = of_deviations + _log_evidence_of_mean(cohort, unexplained, size) + log_prior
+            parts.append(Hypotheses(log_weights, np.full(count, place), np.full(count, size), mean_harmonics, shifts))
+    return Hypotheses.joined(parts)

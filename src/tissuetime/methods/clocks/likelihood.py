@@ -1,0 +1,145 @@
+"""The posterior over a sample's time, given a profile.
+
+A new sample may be noisier than the training data, its clock may be weaker or stronger, and it may carry offsets from
+another platform or tissue. None of that is known, so the likelihood is a mixture of normals, one for each scenario with
+each pair of rungs on the profile's ladder:
+
+    mean = mesor + offset + amplitude * curve(t)
+    covariance = noise * within + subject_share * between + platform * platform_covariance
+
+A sample that fits only the high rungs gets a flat posterior, and so a wide interval, with no rule to say so.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tissuetime.core.arrays import Array, missing_patterns
+from tissuetime.core.posterior import CIRCLE_POINTS
+from tissuetime.methods.clocks.mixture import Quadratics, mixture_posterior, normal_log_likelihood
+from tissuetime.methods.clocks.profile import Profile
+
+_MOST_PATTERNS_KEPT = 8
+_FREE_LEVEL = 1e4  # a variance shared by all genes, so large that their level says nothing
+
+
+@dataclass(frozen=True)
+class Evidence:
+    posterior: Array  # (samples, grid)
+    misfit: Array  # (samples,)
+
+
+@dataclass(frozen=True)
+class Eigenbasis:
+    """Contrasts of the genes that are independent under one covariance, and under a platform's offsets too.
+
+    A platform's offsets have unit variance along each, so adding a rung of them only adds to `variances`.
+    """
+
+    contrasts: Array  # (genes present, genes present - 1)
+    variances: Array  # (genes present - 1,)
+
+
+def platform_contrasts(profile: Profile, present: Array) -> Array:
+    """Contrasts of the genes present: blind to their shared level, and with independent unit platform offsets."""
+    count = int(present.sum())
+    contrasts = np.vstack([np.eye(count - 1), -np.ones(count - 1)])
+    covariance = contrasts.T @ profile.platform_covariance[np.ix_(present, present)] @ contrasts
+    return np.asarray(np.linalg.solve(np.linalg.cholesky(covariance), contrasts.T).T)
+
+
+def level_free_precision(covariance: Array, present: Array) -> Array:
+    """The inverse covariance of the genes present, ignoring their shared level; zero for the others."""
+    inverse = np.zeros(covariance.shape)
+    inverse[np.ix_(present, present)] = np.linalg.inv(covariance[np.ix_(present, present)])
+    totals = inverse.sum(axis=0)
+    return np.asarray(inverse - np.outer(totals, totals) / totals.sum())
+
+
+class Likelihood:
+    """Keeps the factorisations for each pattern of missing genes, since an archive's chunks share them."""
+
+    def __init__(self, profile: Profile) -> None:
+        self.profile = profile
+        self._bases: dict[bytes, list[Eigenbasis]] = {}
+
+    def single_draws(self, values: Array) -> Evidence:
+        """Each sample on its own. Missing genes are integrated out. Shape: (samples, genes)."""
+        posterior = np.empty((len(values), CIRCLE_POINTS), np.float32)
+        ladder, scenarios = self.profile.ladder, self.profile.scenarios
+        log_weights = np.log(np.outer(ladder.platform_weights, scenarios.weights)).ravel()
+        for rows, present in missing_patterns(values):
+            by_noise = [
+                self._on_basis(values[rows], present, basis, np.array(ladder.platforms)).weighted(log_weights)
+                for basis in self._bases_for(present)[1:]
+            ]
+            posterior[rows] = mixture_posterior(Quadratics.joined(by_noise))
+        return Evidence(posterior, self.misfit(values))
+
+    def misfit(self, values: Array) -> Array:
+        """The squared Mahalanobis distance per degree of freedom, at the time and in the scenario that fit best."""
+        misfit, familiar = np.empty(len(values)), self.profile.ladder.familiar_platform
+        for rows, present in missing_patterns(values):
+            basis = self._bases_for(present)[0]
+            best = self._on_basis(values[rows], present, basis, np.array([familiar])).largest()
+            squared_distance = -2 * best - np.log(basis.variances + familiar).sum()
+            misfit[rows] = np.maximum(squared_distance, 0) / len(basis.variances)
+        return misfit
+
+    def _on_basis(self, values: Array, present: Array, basis: Eigenbasis, platforms: Array) -> Quadratics:
+        profile, scenarios = self.profile, self.profile.scenarios
+        centre = scenarios.mean_offset  # measured from here, large offsets do not swamp single precision
+        return normal_log_likelihood(
+            (values - profile.mesor - centre)[:, present] @ basis.contrasts,
+            profile.waves[:, present] @ basis.contrasts,
+            basis.variances + platforms[:, None],
+            scenarios.amplitudes,
+            (scenarios.offsets - centre)[:, present] @ basis.contrasts,
+        )
+
+    def _bases_for(self, present: Array) -> list[Eigenbasis]:
+        """For the training covariance, and then for each rung of noise."""
+        if (bases := self._bases.get(present.tobytes())) is not None:
+            return bases
+        profile, ladder = self.profile, self.profile.ladder
+        rungs = [noise * profile.within + ladder.subject_share * profile.between for noise in ladder.noises]
+        contrasts = platform_contrasts(profile, present)
+        bases = []
+        for covariance in (profile.covariance, *rungs):
+            variances, directions = np.linalg.eigh(contrasts.T @ covariance[np.ix_(present, present)] @ contrasts)
+            bases.append(Eigenbasis(contrasts @ directions, variances))
+        if len(self._bases) < _MOST_PATTERNS_KEPT:
+            self._bases[present.tobytes()] = bases
+        return bases
+
+
+def timeless_covariance(profile: Profile, platform: float = 0.0) -> Array:
+    """How samples drawn at any time scatter round the mesors."""
+    rhythm = profile.waves.T @ profile.waves / 2
+    return np.asarray(profile.covariance + rhythm + platform * profile.platform_covariance)
+
+
+def nearest_platform(profile: Profile, values: Array, offsets: Array) -> Array:
+    """For each sample, the row of `offsets` (platforms, genes) that it lies nearest to, whatever its time."""
+    nearest = np.zeros(len(values), int)
+    if len(offsets) == 1:
+        return nearest
+    covariance = timeless_covariance(profile, profile.ladder.usual_platform)
+    for rows, present in missing_patterns(values):
+        weights = level_free_precision(covariance, present) @ offsets.T
+        discriminant = np.nan_to_num(values[rows] - profile.mesor) @ weights - np.diag(offsets @ weights) / 2
+        nearest[rows] = discriminant.argmax(axis=1)
+    return nearest
+
+
+def impute(profile: Profile, values: Array) -> Array:
+    """Each missing gene's expected value given the sample's other genes."""
+    covariance = timeless_covariance(profile, profile.ladder.usual_platform) + _FREE_LEVEL
+    filled = values.copy()
+    for rows, present in missing_patterns(values):
+        if not present.all():
+            centred = (values[rows] - profile.mesor)[:, present]
+            level = centred.mean(axis=1, keepdims=True)
+            slopes = np.linalg.solve(covariance[np.ix_(present, present)], covariance[np.ix_(present, ~present)])
+            filled[np.ix_(rows, ~present)] = profile.mesor[~present] + level + (centred - level) @ slopes
+    return filled

@@ -1,0 +1,200 @@
+"""Each gene's curve over the cycle, and how samples scatter round the curves.
+
+    x = level + mesor + curve(t) + subject + noise,    subject ~ N(0, between),    noise ~ Student-t(0, within)
+
+The level is free in every sample, so only differences between genes count.
+"""
+
+from collections.abc import Sequence
+
+import msgspec
+import numpy as np
+
+from tissuetime.core import circle
+from tissuetime.core.arrays import Array, group_sums, observed_mean
+from tissuetime.methods.clocks.settings import SETTINGS
+from tissuetime.methods.clocks.training import filled_values
+from tissuetime.modelling.bases import harmonic_design
+from tissuetime.study.study import Study
+
+MOST_FEATURES = 1000
+HARMONICS = 2
+_TERMS = 1 + 2 * HARMONICS
+_SMALLEST_VARIANCE = 1e-6
+_MOST_RUNGS = 200
+
+
+def _are_weights(weights: Sequence[float] | Array, count: int) -> bool:
+    return bool(0 < len(weights) == count <= _MOST_RUNGS and np.min(weights) > 0 and np.max(weights) < 1e9)
+
+
+class MixtureGrid(msgspec.Struct, frozen=True):
+    """How much noisier a new sample may be, and how large its unknown offsets. `likelihood` averages over both."""
+
+    noises: tuple[float, ...] = (0.8, 1.6, 4.0)  # times the training noise: as clean, somewhat worse, and poor
+    further_noises: tuple[float, ...] = (10.0, 100.0)  # which several draws can show, since they share their offsets
+    # Times the offsets' covariance: from the same assay to one with nothing in common.
+    platforms: tuple[float, ...] = (0, 0.25, 0.5, 1, 2, 4, 8, 16, 32, 64, 256, 2000)
+    platform_weights: tuple[float, ...] = (1,) * 12
+    # Differences between training subjects include their batches, which a new study does not share.
+    subject_share: float = 0.55
+    stretch: float = 0.05  # platforms also differ in their range: arrays compress what sequencing spreads out
+    usual_platform: float = 0.25  # the rung that is assumed where only one is used, as in filling gaps
+    familiar_platform: float = 0.0  # the rung against which a sample's misfit is measured
+
+    def __post_init__(self) -> None:
+        sizes = (*self.platforms, self.subject_share, self.stretch, self.usual_platform, self.familiar_platform)
+        noises = (*self.noises, *self.further_noises)
+        in_range = all(0 <= size < 1e9 for size in sizes) and all(1e-6 < noise < 1e9 for noise in noises)
+        counted = 0 < len(self.noises) <= _MOST_RUNGS and _are_weights(self.platform_weights, len(self.platforms))
+        if not (in_range and counted):
+            raise ValueError("the ladder's rungs are out of range")
+
+
+class Scenarios(msgspec.Struct, frozen=True):
+    """What a new sample's lab and tissue may be like: the amplitude of the whole clock, and each gene's offset."""
+
+    weights: Array  # (scenarios,)
+    amplitudes: Array  # (scenarios,); 1 is that of the curves, and 0 a stopped clock
+    offsets: Array  # (scenarios, genes)
+
+    def __post_init__(self) -> None:
+        count = len(self.offsets)
+        if not (self.offsets.ndim == 2 and self.amplitudes.shape == (count,) and _are_weights(self.weights, count)):
+            raise ValueError("the scenarios' arrays do not agree in shape")
+
+    @classmethod
+    def of_amplitudes(cls, amplitudes: Sequence[float], weights: Sequence[float], genes: int) -> "Scenarios":
+        return cls(np.array(weights, float), np.array(amplitudes, float), np.zeros((len(weights), genes)))
+
+    @property
+    def mean_offset(self) -> Array:
+        return np.asarray(np.average(self.offsets, axis=0, weights=self.weights))
+
+
+class Profile(msgspec.Struct, frozen=True):
+    coefficients: Array  # (terms, genes): the mesor, then the cosine and sine of each harmonic
+    within: Array  # (genes, genes)
+    between: Array  # (genes, genes)
+    scenarios: Scenarios
+    ladder: MixtureGrid = MixtureGrid()
+    offset_covariance: Array | None = None  # (genes, genes), where it was learnt
+
+    def __post_init__(self) -> None:
+        genes = self.coefficients.shape[-1]
+        squares = (self.within, self.between, self.within if self.offset_covariance is None else self.offset_covariance)
+        shaped = self.coefficients.shape == (_TERMS, genes) and self.scenarios.offsets.shape[1] == genes
+        if not (shaped and all(square.shape == (genes, genes) for square in squares)):
+            raise ValueError("the profile's arrays do not agree in shape")
+        for covariance in (self.within, self.covariance, self.platform_covariance):
+            np.linalg.cholesky(covariance)
+
+    @property
+    def mesor(self) -> Array:
+        return np.asarray(self.coefficients[0])
+
+    @property
+    def waves(self) -> Array:
+        return self.coefficients[1:]
+
+    @property
+    def covariance(self) -> Array:
+        return np.asarray(self.within + self.between)
+
+    @property
+    def platform_covariance(self) -> Array:
+        """Of another lab's offsets. Unless it was learnt: one for each gene, and a stretch of the range of levels."""
+        if self.offset_covariance is not None:
+            return self.offset_covariance
+        levels = self.mesor - self.mesor.mean()
+        stretch = self.ladder.stretch * np.outer(levels, levels) / (levels.var() + 1)
+        return np.asarray(np.median(np.diag(self.covariance)) * (np.eye(len(levels)) + stretch))
+
+    def curves(self, time: Array, period: float) -> Array:
+        return np.asarray(harmonic_design(time, period, HARMONICS) @ self.coefficients)
+
+    def shifted(self, cycles: float) -> "Profile":
+        """The profile of a clock that is ahead by this share of a cycle."""
+        grid = np.linspace(0, 1, _TERMS, endpoint=False)
+        coefficients = np.linalg.solve(harmonic_design(grid, 1, HARMONICS), self.curves(grid + cycles, 1))
+        return msgspec.structs.replace(self, coefficients=coefficients)
+
+
+def fit_profile(training: Study, importance: Array | None = None) -> Profile:
+    """Reweighted least squares with a random effect per subject. Gaps are filled from the fit as it goes.
+
+    `importance` weighs the samples, so that a large study does not outvote the others.
+    """
+    present, values = ~np.isnan(training.values), filled_values(training)
+    samples, genes = values.shape
+    design = harmonic_design(training.times, training.period, HARMONICS)
+    importance = weights = np.ones(samples) if importance is None else importance / importance.mean()
+    ridge = _ridge(training, values)
+    for _ in range(SETTINGS.rounds):
+        centred = values - values.mean(axis=1, keepdims=True)
+        coefficients, effects, subject_dof = _mixed_model(design, centred, training.subjects, weights, ridge)
+        fitted = design @ coefficients + effects[training.subjects]
+        level = np.nan_to_num(observed_mean(training.values - fitted, 1, keepdims=True))
+        values = np.where(present, values, fitted + level)
+
+        # Filled gaps have no residual, so those of the values present are scaled up to stand for them.
+        residuals = (values - level - fitted) / np.sqrt(np.maximum(present.mean(axis=0), 0.05))
+        spare_share = max(1 - (subject_dof + 2) / samples, 0.1)
+        within = _shrunk((residuals * weights[:, None]).T @ residuals / weights.sum() / spare_share, samples)
+
+        squared_distances = np.einsum("ij,ji->i", residuals, np.linalg.solve(within, residuals.T))
+        relative = squared_distances / max(squared_distances.mean(), 1e-300)
+        weights = importance * (SETTINGS.tail_dof + genes) / (SETTINGS.tail_dof + genes * relative)
+    between = _shrunk(effects.T @ effects / len(effects), samples)
+    scenarios = Scenarios.of_amplitudes((1, 0), (1 - SETTINGS.stopped_share, SETTINGS.stopped_share), genes)
+    return Profile(coefficients, within, between, scenarios)
+
+
+def _ridge(training: Study, values: Array) -> Array:
+    """The penalty on each term. Where much of the cycle is unsampled, the curves there must not be drawn by noise.
+
+    It is then the ratio of the noise to the rhythms' variance, which the one well-sampled direction shows.
+    """
+    first = 1e-3
+    if circle.largest_gap(training.times, training.period) > training.period * SETTINGS.largest_gap:
+        points = circle.to_point(training.times, training.period)
+        points -= points.mean(axis=0)
+        along = points @ np.linalg.eigh(points.T @ points)[1][:, -1]
+        centred = values - values.mean(axis=1, keepdims=True)
+        centred -= centred.mean(axis=0)
+        slopes = along @ centred / (along @ along)
+        first = np.mean((centred - np.outer(along, slopes)) ** 2) / max(np.mean(slopes**2), 1e-12)
+    second = max(SETTINGS.harmonic_ridge, first / SETTINGS.second_harmonic_variance)
+    return np.array([0, first, first, second, second])
+
+
+def _mixed_model(
+    design: Array, values: Array, subjects: Array, weights: Array, ridge: Array
+) -> tuple[Array, Array, float]:
+    """Coefficients (terms, genes), each subject's effect (subjects, genes), and the degrees of freedom in those."""
+    totals = group_sums(weights, subjects) + SETTINGS.subject_prior
+    design_means = group_sums(design * weights[:, None], subjects) / totals[:, None]
+    value_means = group_sums(values * weights[:, None], subjects) / totals[:, None]
+    weighted = (design * weights[:, None]).T
+    shrinkage = SETTINGS.subject_prior / totals
+    gram = weighted @ (design - design_means[subjects]) + np.diag(ridge) * np.sqrt(shrinkage.mean())
+    coefficients = np.linalg.solve(gram, weighted @ (values - value_means[subjects]))
+    return coefficients, value_means - design_means @ coefficients, float(np.sum(1 - shrinkage))
+
+
+def _shrunk(covariance: Array, samples: int) -> Array:
+    """Halfway between a few shared factors and the covariance shrunk to its diagonal. Shape: (genes, genes)."""
+    variances = np.diag(covariance)
+    genes = len(variances)
+    sd = np.sqrt(variances) + 1e-12
+    eigenvalues, eigenvectors = np.linalg.eigh(covariance / np.outer(sd, sd))
+    rest = genes - min(SETTINGS.most_factors, genes // 4, samples // 10)
+    excess = np.maximum(eigenvalues[rest:] - eigenvalues[:rest].mean(), 0)
+    loadings = eigenvectors[:, rest:] * np.sqrt(excess) * sd[:, None]
+    sample_weight = min(SETTINGS.most_sample_covariance, samples / (samples + genes))
+    blend = (sample_weight * covariance + loadings @ loadings.T) / 2
+    prior = SETTINGS.variance_prior
+    np.fill_diagonal(
+        blend, (samples * variances + prior * np.median(variances)) / (samples + prior) + _SMALLEST_VARIANCE
+    )
+    return np.asarray(blend)

@@ -1,0 +1,110 @@
+"""The default clock's choice of genes."""
+
+import numpy as np
+
+from tissuetime.core.arrays import Array, group_means, observed_mean, observed_median
+from tissuetime.core.statistics import f_test, false_discovery_rate
+from tissuetime.methods.clocks.likelihood import level_free_precision
+from tissuetime.methods.clocks.method import ClockMethod, FitOptions, Fitted
+from tissuetime.methods.clocks.profile import fit_profile
+from tissuetime.methods.clocks.settings import SETTINGS
+from tissuetime.methods.clocks.training import feature_blocks, without_group_offsets
+from tissuetime.modelling.bases import harmonic_design
+from tissuetime.modelling.least_squares import least_squares
+from tissuetime.study.study import Study
+
+
+def choose_panel(training: Study, size: int) -> Array:
+    """The best `size` genes for a kit: from a generous choice, drop the gene that tells least, again and again.
+
+    This counts the genes' correlations, so a steady gene can stay as the reference for rhythmic ones.
+    """
+    profile = fit_profile(training)
+    waves, kept = profile.waves[:2], np.ones(len(profile.mesor), bool)
+    precision = level_free_precision(
+        profile.covariance + profile.ladder.usual_platform * profile.platform_covariance, kept
+    )
+    while kept.sum() > size:
+        weighted, own = waves @ precision[:, kept], np.diag(precision)[kept]
+        without = waves @ precision @ waves.T + 2 * np.eye(2) - np.einsum("ig,jg->gij", weighted, weighted / own)
+        gene = np.flatnonzero(kept)[np.trace(np.linalg.inv(without), axis1=1, axis2=2).argmin()]
+        precision = precision - np.outer(precision[gene], precision[gene]) / precision[gene, gene]
+        kept[gene] = False
+    return np.flatnonzero(kept)
+
+
+def shortlist(training: Study, rows: Array, columns: Array, options: FitOptions) -> Array:
+    """Strong, well-measured rhythms whose peaks are spread round the cycle."""
+    size = options.panel_size and max(options.panel_size, SETTINGS.keep_all_up_to)
+    if len(columns) <= (size or SETTINGS.keep_all_up_to) or not (size or options.select):
+        return columns
+    some = without_group_offsets(training.take(rows, columns[:: max(1, len(columns) // 2000)]))[0].values
+    sample_levels = np.nan_to_num(observed_median(some - observed_mean(some), 1))
+    found = [
+        _rhythms(without_group_offsets(block)[0], sample_levels) for block in feature_blocks(training, rows, columns)
+    ]
+    waves, noise, p, level, measured = (np.concatenate(part, axis=-1) for part in zip(*found, strict=True))
+
+    strength = (waves**2).sum(axis=0) / noise
+    well_measured = measured >= 0.9
+    eligible = (false_discovery_rate(p) < 0.05) & well_measured
+    most = size or int(np.clip(eligible.sum(), SETTINGS.fewest_genes, SETTINGS.most_genes))
+    ranked = np.lexsort([-strength, ~well_measured, ~eligible])
+    best = ranked[: int(np.clip(eligible.sum(), most, 1000))]
+    chosen = _most_informative(waves[:, best], noise[best], level[best], size or SETTINGS.usual_genes, most)
+    return np.asarray(columns[best[chosen]])
+
+
+def _rhythms(training: Study, sample_levels: Array) -> tuple[Array, Array, Array, Array, Array]:
+    """Each gene's cosine and sine, the variance that hides them in one new sample, p, level and share measured."""
+    level = observed_mean(training.values)
+    values = training.values - level - sample_levels[:, None]
+    design = harmonic_design(training.times, training.period)
+    fit = least_squares(design, values)
+    noise = fit.residual_squares / np.maximum(fit.residual_dof, 1) + SETTINGS.platform_variance
+    subjects = training.subjects.max() + 1
+    if len(values) < 3 * subjects:
+        subjects = 1
+    else:  # a rhythm shows more clearly within subjects
+        values -= group_means(values, training.subjects)[training.subjects]
+        design[:, 1:] -= group_means(design[:, 1:], training.subjects)[training.subjects]
+        fit = least_squares(design, values)
+    p = f_test(np.nansum(values**2, axis=0), fit.residual_squares, 2, fit.residual_dof - subjects + 1)
+    return fit.coefficients[1:], noise, p, level, fit.count / len(values)
+
+
+def _most_informative(waves: Array, noise: Array, level: Array, least: int, most: int) -> Array:
+    """Greedily, the genes that most reduce the variance of (cos t, sin t) when level and range are unknown."""
+    rows = np.vstack([waves, np.ones(len(noise)), level - level.mean()]).T / np.sqrt(noise)[:, None]
+    covariance, chosen = np.diag([0.5, 0.5, 1.0, 0.1]), np.zeros(min(most, len(noise)), int)
+    for step in range(len(chosen)):
+        if step >= least and covariance[0, 0] + covariance[1, 1] < SETTINGS.enough_certainty:
+            return chosen[:step]
+        projected = rows @ covariance
+        spread = 1 + (projected * rows).sum(axis=1)
+        gain = (projected[:, :2] ** 2).sum(axis=1) / spread
+        gain[chosen[:step]] = -1
+        best = chosen[step] = gain.argmax()
+        covariance = covariance - np.outer(projected[best], projected[best]) / spread[best]
+    return chosen
+
+
+def fit(training: Study, options: FitOptions) -> Fitted:
+    """The default needs no numbers but the profile that every clock has, so its fit is only a choice of genes."""
+    return Fitted(
+        choose_panel(training, options.panel_size) if options.panel_size else np.arange(training.values.shape[1])
+    )
+
+
+DEFAULT = ClockMethod(
+    name="default",
+    description="a model of two-harmonic curves for each gene with correlated noise and a free level in each sample, "
+    "averaged over unknown offsets and amplitudes",
+    options=("panel_size", "panel_curve"),
+    fit=fit,
+    shortlist=shortlist,
+    predictor=None,
+    needs="one sample, with at least {fewest} of its genes",
+    least_share=0.25,
+    folds=20,
+)

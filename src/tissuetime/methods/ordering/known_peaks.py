@@ -1,0 +1,39 @@
+"""The features of a study whose peak times are known: an organism's core clock genes, or the user's markers."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from tissuetime.core import circle
+from tissuetime.core.errors import listing, require
+from tissuetime.core.record import Run
+from tissuetime.core.spelling import spell
+from tissuetime.io.saving.model_file import BUNDLED, read_model
+from tissuetime.methods.clocks.model import Clock
+from tissuetime.methods.ordering.clock_genes import KnownPeaks, known_peaks, names_to_find
+from tissuetime.methods.ordering.markers import span_a_plane
+from tissuetime.study.genes import GeneNames, most_variable_features
+from tissuetime.study.study import Study
+
+
+def core_clock_genes(study: Study, names: GeneNames) -> KnownPeaks | None:
+    """None unless the cycle is circadian and enough of them are there."""
+    if not 20 <= study.period <= 28:
+        return None
+    models = {name: read_model(BUNDLED / f"{name}.json", Clock) for name in ("mouse", "human")}
+    return known_peaks(most_variable_features(study, names_to_find(models), names), models)
+
+
+def own_markers(run: Run, study: Study, peak_times: Mapping[str, float], names: GeneNames) -> KnownPeaks:
+    """The markers that the study has, of those whose peak times in hours the user gave."""
+    found = most_variable_features(study, list(peak_times), names)
+    peaks = circle.to_angle([peak_times[gene] for gene in found], study.period)
+    require(
+        span_a_plane(peaks),
+        f"{spell('markers')}: the data have {listing(found) or 'none of them'}. Two or more are needed, whose peaks "
+        "are neither together nor half a cycle apart.",
+        option="markers",
+    )
+    if len(found) < len(peak_times):
+        run.decide(f"Markers not in the data: {listing(gene for gene in peak_times if gene not in found)}.")
+    return KnownPeaks(list(found), np.array(list(found.values())), peaks, "that of the markers' peak times", True)

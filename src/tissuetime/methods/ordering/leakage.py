@@ -1,0 +1,91 @@
+"""How much a feature can seem rhythmic only because it varies with the features that set the phases.
+
+A part of every inferred phase is those features' noise. In people much of that is shared, through cell mix, age or the
+sample's quality, and whatever shares it follows the phases too. Leaving the feature out of the ordering is no help.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from tissuetime.core import circle
+from tissuetime.core.arrays import Array, chunks, principal_components, ratio
+from tissuetime.core.circle import TURN
+from tissuetime.methods.ordering import shape
+from tissuetime.methods.ordering.case import Case
+from tissuetime.methods.ordering.cycle import Cycle, placed, shrunk_covariance
+from tissuetime.methods.ordering.selection import select_features
+from tissuetime.modelling.bases import harmonic_design
+from tissuetime.modelling.least_squares import least_squares, residuals_of
+
+_MOST_FACTORS = 4
+
+
+def inflation(case: Case, cycle: Cycle, noise_share: float) -> Array:
+    """For each feature, the variance of its fitted waves where it has no rhythm, over the usual one.
+
+    The larger of two figures is taken: what its correlations with the leading features promise, and what the factors
+    that it follows are seen to have leaked.
+    """
+    design = np.c_[case.data.design, harmonic_design(cycle.angles, TURN, 2)[:, 1:]]
+    dof = len(design) - np.linalg.matrix_rank(design)
+    if not cycle.from_markers:  # a factor that was set aside may have leaked all the same
+        cycle = replace(cycle, scores=case.data.scores())
+        noise_share = shape.noise_share(placed(cycle.scores, case.data.design, cycle.angles)[1], noise_share)
+    residuals = residuals_of(design, cycle.scores)
+    leaders = _unit(residuals[:, select_features(cycle.scores, cycle.angles[None]).of(0)])
+    decoys = _decoys(leaders)
+    factors, leaks = _leaking_factors(cycle, case.data.design, residuals, leaders, noise_share)
+
+    excess = []
+    for part in chunks(case.residuals.shape[1], 5_000_000 // len(design)):
+        own = _unit(residuals_of(design, np.nan_to_num(case.residuals[:, part])))
+        squared = (decoys.T @ own) ** 2
+        with_others = (squared.sum(axis=0) - squared.max(axis=0)) / max(len(squared) - 1, 1)  # one may be itself
+        expected = noise_share * np.maximum(dof * with_others - 1, 0)
+        loadings = own.T @ factors
+        by_chance = (loadings**2).sum(axis=1)  # which the usual variance already holds
+        measured = dof * ((loadings @ leaks) ** 2).mean(axis=1) - by_chance
+        excess.append(np.maximum(expected, measured))
+    return np.asarray(1 + np.concatenate(excess))
+
+
+def _decoys(leaders: Array) -> Array:
+    """Stand-ins for the phases' noise, which lies in the cycle's plane and cannot be seen: the noise outside it.
+
+    Samples are placed by generalised least squares, so a factor that many leaders share counts about once.
+    """
+    variances, directions = np.linalg.eigh(shrunk_covariance(leaders.T @ leaders))
+    return _unit(leaders @ (directions / np.sqrt(variances)) @ directions.T)
+
+
+def _leaking_factors(
+    cycle: Cycle, covariates: Array, residuals: Array, leaders: Array, noise_share: float
+) -> tuple[Array, Array]:
+    """The largest other factors (samples, factors), and how far each has got into the cosine and sine (factors, 2).
+
+    That shows in features' waves following their loadings. The phases' own error would show so too, and real rhythms
+    with it, so no leak is taken to be larger than the factor's part in the leaders' noise allows.
+    """
+    scaled = _unit(residuals)
+    factors = principal_components(scaled, int(np.clip(len(scaled) // 8, 1, _MOST_FACTORS)))[0]
+    waves = np.linalg.qr(residuals_of(covariates, circle.to_point(cycle.angles, TURN)))[0]
+    sizes = ratio(cycle.scores.T @ waves, np.linalg.norm(residuals, axis=0)[:, None], 0.0)
+    leaks = _robust_slopes(scaled.T @ factors, sizes)
+    usual = np.sqrt(2 * noise_share * ((factors.T @ leaders) ** 2).mean(axis=1))
+    allowed = np.minimum(ratio(usual, np.linalg.norm(leaks, axis=1), 0.0), 1)
+    return factors, leaks * allowed[:, None]
+
+
+def _unit(columns: Array) -> Array:
+    return ratio(columns, np.linalg.norm(columns, axis=0), 0.0)
+
+
+def _robust_slopes(loadings: Array, waves: Array) -> Array:
+    """Of the waves on the loadings, with least weight on features that have a rhythm of their own."""
+    slopes = np.zeros((loadings.shape[1], waves.shape[1]))
+    for _ in range(12):
+        squares = ((waves - loadings @ slopes) ** 2).sum(axis=1)
+        weights = 1 / (1 + squares / (2 * np.median(squares) + 1e-300)) ** 2
+        slopes = least_squares(loadings, waves, weights=weights[:, None]).coefficients
+    return slopes

@@ -1,0 +1,199 @@
+"""Which cycle to report, and whether the data show one."""
+
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import numpy as np
+
+from tissuetime.core import circle
+from tissuetime.core.arrays import Array
+from tissuetime.core.circle import TURN
+from tissuetime.core.errors import InputError
+from tissuetime.core.spelling import spell_template, spell_verb
+from tissuetime.methods.ordering import nulls, shape
+from tissuetime.methods.ordering.case import Case, Independent
+from tissuetime.methods.ordering.cycle import Cycle, disagreement, find
+from tissuetime.methods.ordering.markers import Markers, Shares, pattern_p, pattern_shares
+from tissuetime.methods.ordering.prepare import Prepared
+from tissuetime.methods.ordering.rings import ring_evidence
+from tissuetime.methods.ordering.search import search
+from tissuetime.methods.ordering.settings import SETTINGS
+from tissuetime.modelling.bases import harmonic_design
+from tissuetime.modelling.least_squares import residuals_of
+
+_MORE_SAMPLES = (
+    "More samples, spread round the whole cycle, would help; so would known markers ($markers) or gene symbols."
+)
+_ADJUST = "If batch, day, age or another covariate is known, remove it with $adjust."
+_NOT_CLOSED = (
+    "the loop is not closed: the samples on either side of one point differ as the two ends of a line do. A trend, "
+    "separate batches, or samples from part of the cycle would give that"
+)
+_MAY_BE_OPEN = (
+    "But the loop is not closed. If the samples are from part of the cycle, they have been stretched round it, and the "
+    "intervals allow for that."
+)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    supported: bool
+    reason: str
+    advice: str = ""
+    evidence: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Judged:
+    cycle: Cycle
+    verdict: Verdict
+    independent: Independent
+    by_markers: bool = False  # the markers fixed direction and origin
+    stretch: Array | float = 0.0  # radians: the doubt about how much of the cycle the samples span
+    least_noise: float = 0.0  # the share of the plane's variance that must be noise, given the markers
+
+
+def judge(case: Case, seed: int, jobs: int | None) -> Judged:
+    """A ring found blind is the finer ordering, so it stands unless the markers show another cycle."""
+    blind = _blind(case.data)
+    independent = case.independent(blind)
+    if independent.share < 1:  # replicates made the ring's shape count for too much
+        blind = _blind(replace(case.data, independent_share=independent.share))
+    marked = _by_markers(case)
+    is_same = marked is not None and disagreement(blind.angles, marked.cycle.angles) < SETTINGS.same_cycle
+    if marked is not None and marked.verdict.supported and not is_same:
+        return marked
+
+    on_ring = _on_ring(case, independent, blind, seed, jobs)
+    if marked is None or (on_ring.supported and not is_same):
+        return Judged(blind, on_ring, independent)
+    if not on_ring.supported:
+        return marked
+    blind = blind.turned(circle.align(blind.angles, marked.cycle.angles, TURN))
+    verdict = replace(on_ring, evidence=marked.verdict.evidence | on_ring.evidence)
+    stretch = 0.0 if case.concentration is None else _stretch(blind, marked.cycle)
+    return Judged(blind, verdict, independent, True, stretch, marked.least_noise)
+
+
+def _blind(data: Prepared) -> Cycle:
+    if (cycle := find(data, None)) is None:
+        raise InputError("The samples differ along fewer than two directions, so there is no circle to put them on.")
+    return cycle
+
+
+def _stretch(blind: Cycle, marked: Cycle) -> float:
+    """A blind ring spreads its samples evenly. A model's reading does so less, and goes about half of the way."""
+    apart = circle.difference(marked.angles, blind.angles, TURN)[:, None]
+    smooth = apart - residuals_of(harmonic_design(blind.angles, TURN, 2), apart)
+    return min(2 * float(smooth.std()), SETTINGS.agreement * TURN)
+
+
+def _shape_of(cycle: Cycle, some: Array) -> dict[str, float]:
+    scores = cycle.scores[some] - cycle.scores[some].mean(axis=0)
+    return {
+        "closure": shape.closure(scores / (np.linalg.norm(scores, axis=0) + 1e-12), cycle.angles[some]),
+        "hollowness": float(ring_evidence(cycle.plane.T[None])[0]),
+    }
+
+
+def _too_few(case: Case, independent: Independent, fewest: int) -> Verdict | None:
+    tested = independent.rows[: SETTINGS.most_tested]
+    covariates = np.linalg.matrix_rank(case.data.design[tested]) - 1
+    if len(tested) - max(covariates - 2, 0) >= fewest:
+        return None
+    reason = "so few samples can be put near a ring by chance"
+    if independent.share < 1:
+        reason = f"these look like repeated measurements of {len(independent.rows)} samples, and {reason}"
+    return Verdict(False, reason, spell_template(_MORE_SAMPLES))
+
+
+def _on_ring(case: Case, independent: Independent, cycle: Cycle, seed: int, jobs: int | None) -> Verdict:
+    if (too_few := _too_few(case, independent, SETTINGS.fewest_supported)) is not None:
+        return too_few
+    evidence = _shape_of(cycle, independent.rows)
+    if evidence["closure"] < SETTINGS.least_closure:
+        advice = f"{spell_template(_ADJUST)} A design with fewer than six time points cannot be told from batches."
+        return Verdict(False, _NOT_CLOSED, advice, evidence)
+    if evidence["hollowness"] < SETTINGS.least_hollowness:
+        reason = "the samples fill a cloud, as correlated noise does, and do not lie on a ring"
+        return Verdict(False, reason, f"{spell_template(_ADJUST)} {spell_template(_MORE_SAMPLES)}", evidence)
+
+    rows = np.sort(independent.rows[: SETTINGS.most_tested])
+    tested = case.data.rows(rows)
+    found = search(tested)
+    if found is None or disagreement(found.angles, cycle.angles[rows]) > SETTINGS.agreement:
+        return Verdict(False, "the ring is not found again in a part of the samples", spell_template(_ADJUST), evidence)
+    evidence["p"] = p = nulls.cycle_p(tested, found, seed, jobs)
+    if p > SETTINGS.largest_p:
+        reason = f"unrelated factors, such as batch, sex and age, give as good a ring too often (p = {p:.2f})"
+        return Verdict(False, reason, f"{spell_template(_ADJUST)} {spell_template(_MORE_SAMPLES)}", evidence)
+    reason = (
+        "the samples lie on a closed ring, which features follow with peaks all round it, better than unrelated "
+        f"factors would give (p = {p:.2f})"
+    )
+    return Verdict(True, reason, evidence=evidence)
+
+
+def _by_markers(case: Case) -> Judged | None:
+    """None where there are no markers, or they do not behave like a clock."""
+    if (markers := case.markers) is None or not markers.span_a_plane:
+        return None
+    marker_p = pattern_p(markers)
+    cycle = find(case.data, markers) if markers.trusted or marker_p <= SETTINGS.largest_pattern_p else None
+    if cycle is None:
+        return None
+    cycle = cycle.turned(circle.align(cycle.angles, markers.angles(), TURN))
+    independent = case.independent(cycle)
+    judged = partial(Judged, cycle, independent=independent, by_markers=True)
+    if (too_few := _too_few(case, independent, SETTINGS.fewest_with_markers)) is not None:
+        return judged(too_few)
+
+    evidence = _shape_of(cycle, independent.rows) | {"marker_pattern_p": marker_p}
+    is_closed = evidence["closure"] >= SETTINGS.least_closure
+    if len(markers.peaks) < SETTINGS.fewest_for_pattern:
+        if not is_closed:
+            return judged(Verdict(False, _NOT_CLOSED, spell_template(_MORE_SAMPLES), evidence))
+        return judged(_on_few_markers(markers.rows(independent.rows[: SETTINGS.most_tested]), evidence))
+
+    shares = pattern_shares(markers.rows(independent.rows))
+    verdict = _on_pattern(shares, case.concentration, evidence)
+    stretch = max(case.concentration or 0.0, 0.0 if is_closed else SETTINGS.open_loop) * SETTINGS.gap_warp
+    if case.concentration is None and not is_closed:  # only the genes' levels could say how wide a gap is
+        stretch = SETTINGS.open_warp
+        verdict = replace(verdict, advice=verdict.advice or _MAY_BE_OPEN)
+    signal = len(markers.peaks) / 2 * np.clip(shares.lower, 0, 1)
+    noise = 1 - np.clip(shares.lower, 0, 1)
+    return judged(verdict, stretch=stretch * TURN, least_noise=noise / (noise + signal))
+
+
+def _on_few_markers(markers: Markers, evidence: dict[str, float]) -> Verdict:
+    p = nulls.fixed_plane_p(markers)
+    if p > SETTINGS.largest_p:
+        reason = f"on the markers the samples fill a cloud, not a ring (p = {p:.2f})"
+        advice = f"With {SETTINGS.fewest_for_pattern} markers or more, a ring is not needed. {spell_template(_ADJUST)}"
+        return Verdict(False, reason, advice, evidence | {"p": p})
+    reason = f"in the plane of the markers' known peaks, the samples lie on a closed ring (p = {p:.2f})"
+    return Verdict(True, reason, evidence=evidence | {"p": p})
+
+
+def _on_pattern(shares: Shares, concentration: float | None, evidence: dict[str, float]) -> Verdict:
+    """People fill a disc, not a ring. Their markers still vary together as only a running clock makes them."""
+    evidence = evidence | {"marker_share": shares.mean, "marker_share_lower": shares.lower}
+    if concentration is not None:
+        evidence["concentration"] = concentration
+    if evidence["marker_pattern_p"] > SETTINGS.largest_pattern_p or shares.lower < SETTINGS.least_pattern_share:
+        reason = (
+            f"only {max(shares.mean, 0):.0%} of the markers' variance follows their peak order, which a stopped clock "
+            "or samples from one time of day can give too"
+        )
+        return Verdict(
+            False, reason, f"{spell_template(_ADJUST)} More samples, or known times, would settle it.", evidence
+        )
+    if shares.weaker_axis_lower <= 0 if concentration is None else concentration > SETTINGS.one_moment:
+        reason = "the markers show one part of the cycle: the samples are from a few hours, or the clock has stopped"
+        return Verdict(False, reason, f"Such samples need a trained clock: see {spell_verb('predict')}.", evidence)
+    reason = (
+        f"the markers vary together as their known peak order implies (p = {evidence['marker_pattern_p']:.1g}), which "
+        f"accounts for {shares.mean:.0%} of their variance"
+    )
+    return Verdict(True, reason, evidence=evidence)

@@ -1,0 +1,61 @@
+"""The table of times on a line, with each sample's shift from its report and its call."""
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from tissuetime.core.arrays import Array
+from tissuetime.core.intervals import estimate_table, normal_half_width
+from tissuetime.methods.refinement.default import Refined
+from tissuetime.methods.refinement.model import Timeline
+
+CALLS = ("early", "on_time", "late", "uncertain")
+SURE = 0.8  # the probability that a call needs
+
+
+def usual_call_limit(reported: Array, unit: str) -> float:
+    """A day and a half. Where times are plainly not in days, what that is to the spread of a clinic's bookings."""
+    spread = float(np.nanstd(reported))
+    if unit == "days" or spread == 0 or (not unit and 0.5 <= spread <= 5):
+        return 1.5
+    return float(f"{0.8 * spread:.2g}")
+
+
+def estimates(
+    model: Timeline,
+    values: Array,
+    reported: Array,
+    refined: Refined,
+    time: Array,
+    asynchrony: Array,
+    level: float,
+    raised: dict[str, Array],
+) -> pd.DataFrame:
+    """The interval is the default's, stretched where needed to hold a published method's `time`."""
+    half, absent = normal_half_width(refined.sd, level), np.isnan(values)
+    raised = {
+        "too_few_features": absent.all(axis=1) | np.isnan(time),
+        "missing_features": absent.any(axis=1) & ~absent.all(axis=1) & ~np.isnan(time),
+    } | raised
+    lower, upper = np.minimum(refined.time - half, time), np.maximum(refined.time + half, time)
+    table = estimate_table(time, lower, upper, raised, asynchrony=asynchrony)
+    can_be_called = ~raised["too_few_features"] & ~np.isnan(reported) & model.refiner.informative
+    return table.assign(**_calls(refined, time - reported, reported, model.call_limit, can_be_called))
+
+
+def _calls(refined: Refined, shift: Array, reported: Array, limit: float, can_be_called: Array) -> dict[str, Array]:
+    """`early` is tissue that is less far on than was reported. A published method's own shift must agree."""
+    centre = np.where(can_be_called, refined.time - reported, np.nan)
+    p_early, p_late = special.ndtr((-limit - centre) / refined.sd), special.ndtr((centre - limit) / refined.sd)
+    is_sure = [
+        (p_early >= SURE) & (shift < -limit),
+        (1 - p_early - p_late >= SURE) & (np.abs(shift) <= limit),
+        (p_late >= SURE) & (shift > limit),
+        can_be_called,
+    ]
+    call = np.select(is_sure, CALLS, "")
+    return {"reported": reported, "shift": shift, "call": call, "p_early": p_early, "p_late": p_late}
+
+
+def count_calls(table: pd.DataFrame) -> dict[str, int]:
+    return {call: int((table["call"] == call).sum()) for call in CALLS}

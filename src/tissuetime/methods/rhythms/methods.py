@@ -1,0 +1,84 @@
+"""The tests of rhythm, by name."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from tissuetime.core import citations
+from tissuetime.core.errors import listing, require
+from tissuetime.core.method import Method
+from tissuetime.core.spelling import spell
+from tissuetime.methods.rhythms import jtk
+from tissuetime.methods.rhythms.criteria import Criteria
+from tissuetime.methods.rhythms.model import StudyModel, moderated_model, plain_model
+from tissuetime.methods.rhythms.tables import RhythmTable, cosinor_table, default_table, jtk_table
+from tissuetime.modelling.linear import LinearModel
+from tissuetime.study.diagnostics.sampling import distinct_phases
+from tissuetime.study.inferred_times import FeatureTimes
+from tissuetime.study.study import Study
+
+
+def _no_warnings(study: Study, criteria: Criteria) -> list[str]:
+    return []
+
+
+@dataclass(frozen=True, kw_only=True)
+class RhythmMethod(Method):
+    """How a method models a study, and tests each feature."""
+
+    model: Callable[[Study, FeatureTimes | None, Criteria], StudyModel] = plain_model
+    table: Callable[[LinearModel, Criteria], RhythmTable]
+    adjusts: bool = False  # for what the diagnostics find; a published method only warns of it
+    check: Callable[[Study, Criteria], list[str]] = _no_warnings  # refuses what it cannot take, and warns of the rest
+
+
+def _check_jtk(study: Study, criteria: Criteria) -> list[str]:
+    require(len(study) <= jtk.MOST_SAMPLES, f"JTK takes at most {jtk.MOST_SAMPLES:,} samples. Use cosinor.", "method")
+    interval, rounded = jtk.sampling_interval(study.times, criteria.periods[0] if criteria.periods else study.period)
+    warnings = [f"JTK needs times on a grid, so they were rounded to steps of {interval:g} h."] * rounded
+    described = study.description
+    if columns := described.adjusted_for + described.columns_of("subject") * study.subjects_repeat:
+        warnings.append(f"JTK's own p-values cannot be adjusted for {listing(columns)}. The default method's are.")
+    return warnings
+
+
+def _check_default(study: Study, criteria: Criteria) -> list[str]:
+    phases, needed = distinct_phases(study.times, study.period), 2 * criteria.harmonics + 1
+    require(
+        criteria.harmonics == 1 or criteria.period_range or phases >= needed,
+        f"{spell('harmonics')} {criteria.harmonics} needs samples at {needed} points of the cycle, and these are at "
+        f"{phases}.",
+        option="harmonics",
+    )
+    return []
+
+
+DEFAULT = RhythmMethod(
+    name="default",
+    description="Harmonic curves were fitted to each feature's log2 values by least squares, and tested by an F test "
+    "whose variances were moderated over the features by empirical Bayes, about a trend on their level. The false "
+    "discovery rate was controlled by the Benjamini-Hochberg method, with Storey's estimate of the share of features "
+    "that have no rhythm (at least 70%).",
+    citations=(citations.MODERATION,),
+    options=("period_range", "harmonics"),
+    model=moderated_model,
+    table=default_table,
+    adjusts=True,
+    check=_check_default,
+)
+_PLAIN_FDR = "P-values were adjusted by the Benjamini-Hochberg method."
+COSINOR = RhythmMethod(
+    name="cosinor",
+    description="A cosine was fitted to each feature's log2 values by least squares, and tested by an F test. "
+    f"{_PLAIN_FDR}",
+    table=cosinor_table,
+)
+JTK = RhythmMethod(
+    name="jtk",
+    description="Each feature was tested with JTK_CYCLE (Hughes et al. 2010); amplitudes and peak times are those of "
+    f"a fitted cosine. {_PLAIN_FDR}",
+    citations=(citations.JTK,),
+    options=("period_range",),
+    table=jtk_table,
+    check=_check_jtk,
+)
+METHODS = {method.name: method for method in (DEFAULT, COSINOR, JTK)}

@@ -1,0 +1,68 @@
+"""P-values that are adjusted for hidden factors, and q-values."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from tissuetime.core.arrays import Array
+from tissuetime.core.statistics import false_discovery_rate
+from tissuetime.modelling.design import Design
+from tissuetime.modelling.factors import hidden_factors
+from tissuetime.modelling.linear import LinearModel
+
+_LEAST_NULL_SHARE = 0.7  # correlated features can make the share with no rhythm seem far smaller than it is
+_FAVOURED_WEIGHT, _MOST_FAVOUR = 0.8, 10.0
+_STRONGEST = 7.0  # powers of ten in p; a rhythm clearer than this is no likelier to differ
+
+
+@dataclass(frozen=True)
+class Significance:
+    """The p-values of some hypotheses, and the hidden factors behind them."""
+
+    p: Array  # (hypotheses, features)
+    factors: Array  # (samples, factors)
+
+
+def with_hidden_factors(
+    model: LinearModel, null: Design, plain_p: Array, test: Callable[[LinearModel], Array]
+) -> Significance:
+    """Test again with hidden factors in the design, and apply Bonferroni's correction to the better of the two tests.
+
+    Adjusting takes shared noise out, but where many features are rhythmic it takes some of their rhythm too. Each is an
+    F test, so twice the smaller p is a valid p-value however the two depend on each other.
+    `test` gives a model's p-values, as `plain_p` are those of this one. Shape: (hypotheses, features).
+    """
+    # Otherwise the leading components are the subjects' own rhythms, the error of inferred times, or slow noise.
+    can_have_factors = model.is_moderated and model.subjects is None and model.version is None and model.inflation == 1
+    if not can_have_factors:
+        return Significance(plain_p, np.empty((len(model.values), 0)))
+    controls = ~np.any([false_discovery_rate(p) < 0.05 for p in plain_p], axis=0)
+    if not (factors := hidden_factors(model, null, controls)).size:
+        return Significance(plain_p, factors)
+    adjusted_p = test(model.adjusted_for("hidden factors", factors))
+    return Significance(
+        np.where(np.isnan(adjusted_p), plain_p, np.minimum(2 * np.minimum(plain_p, adjusted_p), 1)), factors
+    )
+
+
+def storey_q(p: Array, plain_p: Array) -> Array:
+    """Benjamini-Hochberg, times the share of features with no rhythm (Storey, Taylor and Siegmund 2004).
+
+    That share is read from `plain_p`, since a Bonferroni correction would overstate it.
+    """
+    null_share = 2 * (np.sum(plain_p > 0.5) + 1) / max(np.sum(~np.isnan(plain_p)), 1)
+    return np.asarray(np.maximum(false_discovery_rate(p) * np.clip(null_share, _LEAST_NULL_SHARE, 1), p))
+
+
+def weighted_q(p: Array, shared_p: Array) -> Array:
+    """Weighted Benjamini-Hochberg. Most of the weight follows the strength of the rhythm in the groups together.
+
+    Under no difference, that shared rhythm's test is independent of the difference's, so the rate still holds.
+    """
+    tested = ~np.isnan(p)
+    strength = np.clip(-np.log10(np.nan_to_num(shared_p, nan=1.0) + 1e-300) - 1, 0, _STRONGEST)
+    if not strength[tested].any():
+        return false_discovery_rate(p)
+    weights = 1 - _FAVOURED_WEIGHT + _FAVOURED_WEIGHT * np.minimum(strength / strength[tested].mean(), _MOST_FAVOUR)
+    return np.maximum(false_discovery_rate(p / weights * weights[tested].mean()), p)

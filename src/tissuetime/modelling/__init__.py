@@ -1,0 +1,1 @@
+"""The design and the linear model, with which every verb fits rhythms."""

@@ -1,0 +1,32 @@
+"""A study's description in one line, which stands under every answer's headline."""
+
+from tissuetime.core.errors import listing
+from tissuetime.study.description import Description, Role
+
+_ROLES: dict[Role, str] = {
+    "time": "time",
+    "subject": "subject",
+    "group": "group",
+    "tissue": "tissue",
+    "batch": "batch",
+    "study": "study",
+    "covariate": "adjusted for",
+}
+_SCALES = {"counts": "counts", "ct": "Ct values", "delta-ct": "delta-Ct values", "mixed": "values on several scales"}
+
+
+def description_line(description: Description) -> str:
+    """Such as "Study: counts; time: zt (hours); group: diet (reference chow). Columns not used: sex."."""
+    parts = []
+    if description.scale is not None:
+        parts.append(_SCALES.get(description.scale.name, f"{description.scale.name} values"))
+    details = {"time": description.time_unit, "group": description.reference and f"reference {description.reference}"}
+    for role, words in _ROLES.items():
+        if columns := description.columns_of(role):
+            parts.append(f"{words}: {listing(columns, 12)}" + (f" ({details[role]})" if details.get(role) else ""))
+    if description.only:
+        parts.append(f"only {' and '.join(description.only)}")
+    sentences = [f"Study: {'; '.join(parts)}."] if parts else []
+    if unused := [each.column for each in description.columns if not each.used]:
+        sentences.append(f"Columns not used: {listing(unused, 8)}.")
+    return " ".join(sentences)

@@ -1,0 +1,1 @@
+"""What the files mean, and the study that they hold: its layout, scale, genes and design."""

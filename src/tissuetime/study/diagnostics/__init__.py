@@ -1,0 +1,1 @@
+"""Checks of a study. Each returns findings as data, and changes nothing."""

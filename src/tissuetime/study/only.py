@@ -1,0 +1,58 @@
+"""Choosing samples by conditions on the sheet, such as `tissue=liver`."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from tissuetime.core.arrays import Array
+from tissuetime.core.errors import InputError, about, listing, require
+from tissuetime.core.record import Run
+from tissuetime.core.spelling import spell
+from tissuetime.io.dataset import Dataset
+from tissuetime.io.tables.cells import is_number, simplified, to_number
+from tissuetime.study.sheet import Sheet
+
+
+def split_condition(condition: str) -> tuple[str, bool, str]:
+    """The column, whether it is to equal the value, and the value."""
+    if (parts := re.fullmatch(r"(.+?)(!=|==?)(.*)", condition, re.S)) is None:
+        message = f"{spell('only')} takes conditions such as tissue=liver or sex!=male, not '{condition}'."
+        raise InputError(message, option="only")
+    return parts[1].strip(), parts[2] != "!=", parts[3].strip()
+
+
+def chosen_samples(run: Run, data: Dataset, conditions: Sequence[str]) -> Array:
+    """A mask of the samples that have one of the wanted values in every column named, and no unwanted one."""
+    sheet, chosen = Sheet.of(data), np.ones(len(data.samples), bool)
+    wanted: dict[str, Array] = {}
+    for column, equals, value in map(split_condition, conditions):
+        with about("only"):
+            matches = _matches(sheet, column, value)
+        if equals:
+            wanted[simplified(column)] = wanted.get(simplified(column), matches) | matches
+        else:
+            chosen &= ~matches
+    for matches in wanted.values():
+        chosen &= matches
+    if conditions:
+        require(chosen.any(), f"{sheet.name}: no sample has {' and '.join(conditions)}.", option="only")
+        run.decide(f"{chosen.sum():,} of {len(chosen):,} samples have {' and '.join(conditions)}, and are used.")
+    return chosen
+
+
+def _matches(sheet: Sheet, column: str, value: str) -> Array:
+    """Commas separate several values, unless a label has them itself. A value that no sample has is a typing slip."""
+    is_id = simplified(column) == "sample" and not sheet.has(column)
+    labels, where = np.unique(sheet.samples.to_numpy(str) if is_id else sheet.text(column), return_inverse=True)
+    keys = [_key(label) for label in labels]
+    values = [value] if _key(value) in keys else value.split(",")
+    for one in values:
+        require(_key(one) in keys, f"{sheet.place(column)} has no '{one.strip()}'. It has {listing(labels, 12)}.")
+    wanted = set(map(_key, values))
+    return np.array([key in wanted for key in keys])[where]
+
+
+def _key(label: str) -> object:
+    """Case does not count, and 4 is 4.0."""
+    return to_number(label) if is_number(label) else label.strip().casefold()

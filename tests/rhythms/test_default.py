@@ -92,7 +92,7 @@ def test_loading_that_follows_time_is_removed_and_reported(rng):
     values = study(rng, DAY) + 0.25 * wave(DAY, 6)
     result = run(values, DAY)
     assert_sound(result)
-    assert any("loading or depth follows time" in finding for finding in result.page.findings)
+    assert any("total signal or depth follows time" in finding for finding in result.page.findings)
     assert result.tables["tested_samples"]["loading"].to_numpy() == pytest.approx(0.25 * wave(DAY, 6), abs=0.04)
     assert run(values, DAY, normalise="none").summary["rhythmic"] > 2 * RHYTHMIC
     assert run(values[-50:], DAY).tables["tested_samples"]["loading"].isna().all()
@@ -247,7 +247,10 @@ def test_inspect_tells_of_the_design(rng):
     values = values.add_prefix("s").add_prefix("f", axis=0)
     sheet = pd.DataFrame({"sample": values.columns, "time": DAY.repeat(2), "plate": DAY.repeat(2) // 12})
     found = tt.inspect(values, samples=sheet).facts["design"]
-    assert found == ["The column 'plate' follows time.", "The 36 samples look like repeated measurements of 18."]
+    assert [finding.split(". ")[0] for finding in found] == [
+        "The column 'plate' follows time",
+        "The 36 samples look like repeated measurements of 18",
+    ]
 
 
 @pytest.mark.parametrize("name", ["rna_liver_hughes2009", "rna_liver_hfd_quagliarini2019", "rna_human_ba11_chen2016"])

@@ -56,3 +56,10 @@ def groups_p(samples: list[Array]) -> float:
     if len(samples) < 2 or np.ptp(np.concatenate(samples)) == 0:
         return np.nan
     return rank_sum_p(samples[0], samples[1]) if len(samples) == 2 else float(kruskal(*samples).pvalue)
+
+
+def simes(p: Array) -> Array:
+    """Simes' p-value that any of several hypotheses is false. The tests run along the first axis, with NaN for none."""
+    ordered = np.sort(p, axis=0)
+    ranks = np.arange(1, len(p) + 1).reshape(-1, *[1] * (p.ndim - 1))
+    return np.asarray(np.fmin.reduce(ordered * (~np.isnan(p)).sum(axis=0) / ranks))

@@ -64,13 +64,15 @@ class SubjectLeverage:
 def cluster_robust(estimate: ContrastEstimate, sandwich: Array, dof: float, moderate: bool) -> ContrastEstimate:
     """The sandwich covariance, pulled towards the model's own times the inflation that is usual among the features.
 
-    The prior is learnt from each row of the contrast apart. Subjects that differ in peak alone scatter along one
-    direction, which other features cannot lend, and the prior is then weak.
+    Subjects that differ in peak alone scatter along one direction of a wave's plane, which other features cannot lend.
+    So the subjects' share of the prior counts as one degree of freedom (Satterthwaite).
     """
     inflations = ratio(np.einsum("fii->fi", sandwich), np.einsum("fii->fi", estimate.covariance))
     inflations = inflations[~np.isnan(estimate.value)]
     usual, prior_dof = 1.0, _LEAST_PRIOR_DOF
     if moderate and (prior := variance_prior(inflations, np.full(len(inflations), max(dof, 1)))).dof:
         usual, prior_dof = float(prior.variance[0]), max(prior.dof, _LEAST_PRIOR_DOF)
+    if estimate.value.shape[1] > 1 and usual > 1:
+        prior_dof = min(prior_dof, 1 / (1 - 1 / usual) ** 2)
     covariance = (dof * sandwich + prior_dof * usual * estimate.covariance) / (dof + prior_dof)
     return ContrastEstimate(estimate.value, covariance, np.minimum(dof + prior_dof, estimate.dof), True)

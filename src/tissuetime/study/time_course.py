@@ -47,9 +47,10 @@ def time_course(run: Run, study: Study, normalise: bool, adjust: bool) -> TimeCo
         study = with_replicates(run, adjusted_for(run, study, found))
         return TimeCourse(study, signal, found, [])
     warnings = [str(confounder) for confounder in found]
-    if not study.has("subject") and repeated_measurements(study).max() + 1 < len(study):
+    if not study.has("subject") and (units := repeated_measurements(study).max() + 1) < len(study):
         warnings.append(
-            f"Some samples look like repeated measurements, which make p too small. Name them with {spell('subject')}."
+            f"The {len(study):,} samples look like repeated measurements of {units:,}. Counted apart, they make p too "
+            f"small: name them with {spell('subject')}."
         )
     return TimeCourse(study, signal, found, warnings)
 

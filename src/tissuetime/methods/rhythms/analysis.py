@@ -155,7 +155,7 @@ def require_a_test(analysis: Analysis, study: Study) -> None:
 
 def _factors_sentence(count: int, tested: str) -> list[str]:
     return [
-        f"{tested} p-value is twice the smaller of those with and without adjustment for hidden factors (Bonferroni); "
+        f"{tested} p-value combines the tests with and without adjustment for hidden factors by Simes' method; "
         f"these were the leading principal components ({count}) of the features that the first test did not call."
     ] * bool(count)
 

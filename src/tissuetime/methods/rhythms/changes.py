@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from tissuetime.core.arrays import Array
-from tissuetime.core.statistics import false_discovery_rate
+from tissuetime.core.statistics import false_discovery_rate, simes
 from tissuetime.methods.rhythms.criteria import Criteria
 from tissuetime.methods.rhythms.significance import weighted_q
 
@@ -53,9 +53,8 @@ def differences(comparisons: dict[str, pd.DataFrame], pooled: pd.DataFrame, fdr:
     if len(comparisons) == 1:
         return next(iter(comparisons.values()))
     tables = list(comparisons.values())
-    ordered = np.sort([table["p"] for table in tables], axis=0)
-    tested = (~np.isnan(ordered)).sum(axis=0)
-    p = np.fmin.reduce(ordered * tested / np.arange(1, len(tables) + 1)[:, None])
+    own_p = np.array([table["p"] for table in tables])
+    p, tested = simes(own_p), (~np.isnan(own_p)).sum(axis=0)
     q = weighted_q(p, pooled["p"].to_numpy())
     each = np.array([table["change"] for table in tables], str)
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from tissuetime.core import circle
-from tissuetime.core.arrays import Array
+from tissuetime.core.arrays import Array, groups_of
 from tissuetime.methods.rhythms.significance import with_hidden_factors
 from tissuetime.methods.rhythms.tables import reasons
 from tissuetime.modelling import waves
@@ -14,7 +14,9 @@ from tissuetime.modelling.bases import harmonic_design
 from tissuetime.modelling.design import Design
 from tissuetime.modelling.estimates import ContrastEstimate
 from tissuetime.modelling.linear import LinearModel
+from tissuetime.study.diagnostics.sampling import distinct_phases
 
+_PHASES_FOR_HARMONICS = 24
 _HARMONIC_SIZES = {2: 0.4, 3: 0.2, 4: 0.1, 5: 0.05}  # beside the first, in an asymmetric wave
 
 
@@ -30,16 +32,20 @@ def compare_groups(model: LinearModel, groups: Array, level: float, periods: Arr
     """`groups` are codes, with 0 for the reference. `periods` turn each feature's cycles into hours."""
     if model.subjects is None:  # or else the subjects' scatter shows each group's noise
         model = replace(model, variance_groups=groups)
+    if np.isscalar(periods):
+        model = _with_shared_harmonics(model, groups)
     design, reference = model.design, groups == 0
     others = [groups == group for group in range(1, groups.max() + 1)]
 
     def differences_in(design: Design) -> list[Array]:
         return [design.wave(samples) - design.wave(reference) for samples in others]
 
-    both_waves = [np.vstack([design.wave(reference), design.wave(samples)]) for samples in others]
+    own_waves = [design.wave(samples) for samples in (reference, *others)]
     levels = [design.level_difference("group", samples, reference) for samples in others]
-    fit, count = model.fit(*differences_in(design), *both_waves, *levels), len(others)
-    of_differences, of_both, of_levels = (fit.estimates[start : start + count] for start in (0, count, 2 * count))
+    fit, count = model.fit(*differences_in(design), *levels, *own_waves), len(others)
+    of_differences, of_levels = fit.estimates[:count], fit.estimates[count : 2 * count]
+    of_reference, *of_others = fit.estimates[2 * count :]
+    of_both = [_both_waves(of_reference, *pair) for pair in zip(of_others, of_differences, strict=True)]
     asymmetries = [_asymmetry(model, *pair) for pair in zip(differences_in(design), of_both, strict=True)]
 
     def p_values(estimates: list[ContrastEstimate]) -> Array:
@@ -49,7 +55,7 @@ def compare_groups(model: LinearModel, groups: Array, level: float, periods: Arr
     def test(adjusted: LinearModel) -> Array:
         return p_values(adjusted.fit(*differences_in(adjusted.design)).estimates)
 
-    reason = np.array([reasons(model, fit, count + place) for place in range(count)])
+    reason = np.array([reasons(model, fit, place) for place in range(count)])
     plain_p = np.where(reason == "", p_values(of_differences), np.nan)
     found = with_hidden_factors(model, design.without_rhythm_term("group"), plain_p, test)
 
@@ -59,11 +65,26 @@ def compare_groups(model: LinearModel, groups: Array, level: float, periods: Arr
             of_both[place],
             value=np.where(reason[place, :, None] == "", of_both[place].value, np.nan),
             covariance=of_both[place].covariance + np.kron([[1, -1], [-1, 1]], asymmetries[place] / 4),
-            dof=of_differences[place].dof,
         )
         effects = _effects(both, of_levels[place], level, periods)
         tables.append(pd.DataFrame({"p": found.p[place], **effects, "reason": reason[place]}))
     return Differences(tables, found.factors)
+
+
+def _with_shared_harmonics(model: LinearModel, groups: Array) -> LinearModel:
+    """Where samples have times of their own, as post-mortem ones do, a wave's asymmetry can be fitted."""
+    cycles = model.usual_cycles
+    sampled = {tuple(np.unique(cycles[rows].round(4))) for rows in groups_of(groups)}
+    if len(sampled) == 1 or distinct_phases(cycles, 1) < _PHASES_FOR_HARMONICS or model.design.harmonics > 1:
+        return model
+    return model.adjusted_for("second and third harmonics", harmonic_design(cycles, 1, 3)[:, 3:])
+
+
+def _both_waves(reference: ContrastEstimate, group: ContrastEstimate, difference: ContrastEstimate) -> ContrastEstimate:
+    """Two waves as one estimate. They covary as is needed to give their difference the covariance of its own test."""
+    between = (reference.covariance + group.covariance - difference.covariance) / 2
+    covariance = np.block([[reference.covariance, between], [between, group.covariance]])
+    return replace(difference, value=np.c_[reference.value, group.value], covariance=covariance)
 
 
 def _asymmetry(model: LinearModel, difference: Array, both: ContrastEstimate) -> Array:
@@ -77,7 +98,7 @@ def _asymmetry(model: LinearModel, difference: Array, both: ContrastEstimate) ->
         [size * solution @ harmonic_design(cycles, 1 / harmonic)[:, 1:] for harmonic, size in _HARMONIC_SIZES.items()]
     )
     shared_amplitude = np.minimum(*(np.linalg.norm(wave[:, :2], axis=1) for wave in np.split(both.value, 2, axis=1)))
-    return np.asarray(leaks @ leaks.T / 2 * shared_amplitude[:, None, None] ** 2)
+    return np.asarray(leaks @ leaks.T / 2 * np.nan_to_num(shared_amplitude)[:, None, None] ** 2)
 
 
 def _effects(

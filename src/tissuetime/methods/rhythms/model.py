@@ -86,7 +86,7 @@ def _drift(model: LinearModel, study: Study) -> Array:
     by_group = trend * np.eye(study.groups.max() + 1)[study.groups]
     if study.has("group") and share_following(model.adjusted_for("drift", trend), by_group[:, 1:]) >= LEAST_SHARE:
         return np.asarray(by_group)
-    return np.asarray(trend if share_following(model, trend) > 0 else trend[:, :0])
+    return np.asarray(trend if share_following(model, trend) >= LEAST_SHARE else trend[:, :0])
 
 
 def _drift_warning(model: LinearModel) -> list[str]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tissuetime.core.arrays import Array
-from tissuetime.core.statistics import false_discovery_rate
+from tissuetime.core.statistics import false_discovery_rate, simes
 from tissuetime.modelling.design import Design
 from tissuetime.modelling.factors import hidden_factors
 from tissuetime.modelling.linear import LinearModel
@@ -27,10 +27,11 @@ class Significance:
 def with_hidden_factors(
     model: LinearModel, null: Design, plain_p: Array, test: Callable[[LinearModel], Array]
 ) -> Significance:
-    """Test again with hidden factors in the design, and apply Bonferroni's correction to the better of the two tests.
+    """Test again with hidden factors in the design, and combine the two tests by Simes' method.
 
     Adjusting takes shared noise out, but where many features are rhythmic it takes some of their rhythm too. Each is an
-    F test, so twice the smaller p is a valid p-value however the two depend on each other.
+    F test. Simes' p is twice the smaller p, or the larger if that is less; it is valid for positively dependent tests
+    (Sarkar 1998).
     `test` gives a model's p-values, as `plain_p` are those of this one. Shape: (hypotheses, features).
     """
     # Otherwise the leading components are the subjects' own rhythms, the error of inferred times, or slow noise.
@@ -41,15 +42,13 @@ def with_hidden_factors(
     if not (factors := hidden_factors(model, null, controls)).size:
         return Significance(plain_p, factors)
     adjusted_p = test(model.adjusted_for("hidden factors", factors))
-    return Significance(
-        np.where(np.isnan(adjusted_p), plain_p, np.minimum(2 * np.minimum(plain_p, adjusted_p), 1)), factors
-    )
+    return Significance(simes(np.array([plain_p, np.where(np.isnan(plain_p), np.nan, adjusted_p)])), factors)
 
 
 def storey_q(p: Array, plain_p: Array) -> Array:
     """Benjamini-Hochberg, times the share of features with no rhythm (Storey, Taylor and Siegmund 2004).
 
-    That share is read from `plain_p`, since a Bonferroni correction would overstate it.
+    That share is read from `plain_p`, since a combined test is conservative, and would overstate it.
     """
     null_share = 2 * (np.sum(plain_p > 0.5) + 1) / max(np.sum(~np.isnan(plain_p)), 1)
     return np.asarray(np.maximum(false_discovery_rate(p) * np.clip(null_share, _LEAST_NULL_SHARE, 1), p))

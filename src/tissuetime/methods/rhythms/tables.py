@@ -93,7 +93,7 @@ def _with_fixed_subjects(model: LinearModel) -> LinearModel:
         return model
     points = circle.to_point(model.usual_cycles, 1)
     within, about_mean = points - group_means(points, model.subjects)[model.subjects], points - points.mean(axis=0)
-    left = np.linalg.eigvals(np.linalg.pinv(about_mean.T @ about_mean) @ (within.T @ within)).real.min()
+    left = ratio(np.sum(within**2), np.sum(about_mean**2), 0.0)
     return replace(model, subject_penalty=0.0, is_cluster_robust=False) if left >= _LEAST_WITHIN_SHARE else model
 
 

@@ -64,6 +64,7 @@ class ClockRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.n_jobs = n_jobs
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Train a clock on X (samples, features) and the known times y (samples,), and return this estimator."""
         require(
             self.features in ("auto", "all"), "features is 'auto' or 'all'. To fix a panel, select its columns first."
         )
@@ -101,7 +102,7 @@ class ClockRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         return int(check_random_state(self.random_state).randint(2**31))
 
     def predict_table(self, X: ArrayLike, groups: ArrayLike | None = None, level: float = 0.9) -> pd.DataFrame:
-        """Times with their intervals and flags."""
+        """A table with each sample's estimated time, interval and flags."""
         check_is_fitted(self)
         values = validate_data(self, X, reset=False, dtype=float, ensure_all_finite="allow-nan")
         clock = self.model_.fitted
@@ -114,11 +115,13 @@ class ClockRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         return predict(clock, values[:, self.columns_], draws, level, self.n_jobs)
 
     def predict(self, X: ArrayLike, groups: ArrayLike | None = None) -> Array:
+        """Each sample's estimated time, or NaN where it cannot be timed. Shape: (samples,)."""
         return np.asarray(self.predict_table(X, groups)["time"].to_numpy())
 
     def score(
         self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None, sample_weight: ArrayLike | None = None
     ) -> float:
+        """The normalised AUC on these samples: 1 - mean absolute circular error / half the period."""
         errors = metrics.errors(self.predict(X, groups), np.asarray(y, float), self.period)
         weights = None if sample_weight is None else np.asarray(sample_weight, float)
         return 1 - float(np.average(errors, weights=weights)) / (self.period / 2)

@@ -15,6 +15,8 @@ from tissuetime.methods.clocks.model import Clock
 
 @dataclass(frozen=True)
 class Simulated:
+    """A simulated expression matrix, and a sample sheet that holds the true times."""
+
     values: pd.DataFrame  # log2, features in rows
     sheet: pd.DataFrame
 
@@ -28,7 +30,7 @@ def _packed(values: Array, features: list[str], **columns: object) -> Simulated:
 
 
 def from_clock(source: ModelSource, samples: int = 24, seed: int = 0) -> Simulated:
-    """One draw from each of many subjects, just as the model expects them."""
+    """Simulate one sample from each of many subjects, using a clock's own curves and noise covariance."""
     model = load_model(source).fitted
     if not isinstance(model, Clock):
         raise InputError("Only a clock's samples can be simulated.")
@@ -53,7 +55,10 @@ def time_course(
     period: float = 24,
     seed: int = 0,
 ) -> Simulated:
-    """The first features are rhythmic, and of those the first `lost` share is flat in the group `treated`."""
+    """Simulate a time course in two groups, `control` and `treated`, with cosine rhythms and correlated noise.
+
+    The first features are rhythmic, and of those the first `lost` share is flat in the group `treated`.
+    """
     rng = np.random.default_rng(seed)
     time = (rng.permutation(samples) + rng.random(samples)) * period / samples
     subject, batch, place = np.arange(samples) // draws, rng.integers(2, size=samples), np.arange(features)

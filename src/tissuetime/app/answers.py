@@ -23,11 +23,13 @@ def stated(answers: Answers) -> Answers:
 
 
 def of_the_data(study: SavedStudy) -> Answers:
+    """The answers about how to read a study: the guesses of `inspect`, overridden by what the user chose."""
     reading, preview = study.reading(), study.preview
     return (preview.guesses if preview else {}) | (reading.request.answers if reading else {})
 
 
 def for_new_reading(study: SavedStudy, posted: Answers) -> Answers:
+    """The answers with which to read the data again: the last reading's, overridden by the posted form."""
     reading = study.reading()
     answers = (reading.request.answers if reading else {}) | posted
     known, said = stated(of_the_data(study)), stated(posted)
@@ -48,6 +50,7 @@ def changed_since(study: SavedStudy, run: SavedRun) -> Answers:
 
 
 def for_question(study: SavedStudy, verb: str, after: SavedRun | None) -> Answers:
+    """The answers that prefill a verb's form. `after` is the run that the user is going on from, if any."""
     if after and after.request.verb == verb:
         return after.request.answers | changed_since(study, after)
     answers, reading = of_the_data(study), study.reading()

@@ -8,6 +8,8 @@ from tissuetime.app.workspace import Answers, SavedStudy, Workspace
 
 @dataclass(frozen=True)
 class Example:
+    """A simulated study on the start page: its title, its files and any options needed to read them."""
+
     title: str
     files: dict[str, str]  # by option, among the demo's
     answers: dict[str, str]
@@ -34,6 +36,7 @@ EXAMPLES = {
 
 
 def add_example(example: Example, workspace: Workspace) -> tuple[SavedStudy, Answers]:
+    """Write an example's files into a new study, and return the study with the answers that read them."""
     study = workspace.new_study(example.title)
     write_simulated(folder := study.new_upload())
     files = {option: workspace.name_of(folder / name) for option, name in example.files.items()}

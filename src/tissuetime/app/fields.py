@@ -21,6 +21,8 @@ _RESULTS_OF = {
 
 @dataclass(frozen=True)
 class Field:
+    """One option as a form displays it: its label, widget, current values, choices and error message."""
+
     name: str
     label: str
     help: str
@@ -36,6 +38,8 @@ class Field:
 
 @dataclass
 class Form:
+    """A question's fields, sorted into those in view, those folded away and those that belong to the data."""
+
     in_view: list[Field] = field(default_factory=list)
     folded: dict[str, list[Field]] = field(default_factory=dict)
     of_the_data: list[Field] = field(default_factory=list)  # chosen on the data's own page
@@ -44,15 +48,17 @@ class Form:
 
 @dataclass(frozen=True)
 class Menus:
-    """What there is to choose from."""
+    """The source of a form's choices: the sample sheet's columns and the workspace's files."""
 
     workspace: Workspace
     study: SavedStudy | None = None
 
     def columns(self) -> list[str]:
+        """The names of the sample sheet's columns; empty if no study has been read."""
         return list(self.study.levels) if self.study else []
 
     def files(self, verb: str, declared: Declared, values: list[str]) -> dict[str, str]:
+        """The built-in names, earlier results and uploads that a file option can take, each with its label."""
         workspace, needed = self.workspace, declared.option.results_with
         choices = {name: wording.choice_of(declared.name, name) for name in declared.option.built_in}
         for study in workspace.studies() if needed else ():

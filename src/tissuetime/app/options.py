@@ -19,6 +19,7 @@ OF_THE_DATA = (*FILES, *(each.name for each in declarations(Reading)))
 
 
 def offered(verb: str) -> list[Declared]:
+    """The options of a verb that its form shows. Those that use the network are never among them."""
     saving = [each for each in declarations(Saving) if each.name == FIGURES and verb != "inspect"]
     own = declarations(getattr(tissuetime, verb).verb.options)
     if verb == "inspect":  # the other roles are asked for with each question
@@ -27,17 +28,24 @@ def offered(verb: str) -> list[Declared]:
 
 
 def takes_files(declared: Declared) -> bool:
-    """Whatever is not a plain word, number or column: so that no new option can be given a path by typing it."""
+    """Whether an option is given by choosing files, not by typing.
+
+    This covers whatever is not a plain word, number or column, so that no new option can be given a path by typing it.
+    """
     return declared.option.typed_as is not None and not declared.option.names_columns
 
 
 def default_answer(declared: Declared) -> list[str]:
+    """An option's default as a form would send it: a list of one text, or empty if there is none."""
     default = declared.command_default
     return [] if default in (MISSING, None, ()) else [str(default)]
 
 
 def keywords_from(verb: str, answers: Answers, workspace: Workspace) -> dict[str, Any]:
-    """Only the answers that are not defaults, so that the command which repeats the run is short."""
+    """Check a form's answers and convert them to the verb's keyword arguments.
+
+    Defaults are left out, so that the command which repeats the run is short.
+    """
     keywords = {}
     for declared in offered(verb):
         label = f"“{label_of(verb, declared.name)}”"

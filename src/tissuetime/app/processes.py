@@ -12,6 +12,8 @@ _STOPPED = "This run did not finish: the app was closed, or the computer ran out
 
 
 class Processes:
+    """The worker processes of a workspace: one for each active run, and a spare that has done its imports."""
+
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._lock = threading.Lock()
@@ -28,6 +30,7 @@ class Processes:
         )
 
     def start(self, run: SavedRun) -> None:
+        """Hand a run to a worker, or end it with a message if too many runs are active."""
         with self._lock:
             for folder in [folder for folder, process in self._running.items() if process.poll() is not None]:
                 _stop(self._running.pop(folder))
@@ -48,12 +51,13 @@ class Processes:
                 self._spare = [self._new_process()]
 
     def outcome(self, run: SavedRun) -> Outcome | None:
-        """None while it runs."""
+        """How a run ended, or None while it is still running."""
         with self._lock:
             is_running = run.folder in self._running and self._running[run.folder].poll() is None
         return run.recorded_outcome if is_running else run.outcome or Outcome(message=_STOPPED)
 
     def cancel(self, run: SavedRun) -> None:
+        """Kill a run's worker, and record the run as cancelled unless it had already ended."""
         with self._lock:
             if process := self._running.pop(run.folder, None):
                 _stop(process)
@@ -63,6 +67,7 @@ class Processes:
                     )
 
     def close(self) -> None:
+        """Kill every worker, including the spare."""
         with self._lock:
             self._closed = True
             for process in (*self._spare, *self._running.values()):

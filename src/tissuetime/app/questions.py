@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 
 @dataclass(frozen=True)
 class Question:
+    """How the app presents a verb: the question that it answers, and which options its form shows first."""
+
     title: str
     needs: str  # what the user must have, and what comes back
     common: tuple[str, ...]  # the options in view; the rest are folded away
@@ -80,6 +82,8 @@ OF_DATA = ("predict", "rhythms", "assess", "order", "refine", "train", "compare"
 
 @dataclass(frozen=True)
 class Step:
+    """A follow-up that a result page offers: another verb, which takes these results as one of its options."""
+
     title: str
     verb: str
     option: str  # which takes the earlier results

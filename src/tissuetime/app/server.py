@@ -32,7 +32,10 @@ _NO_TOKEN = "Open the address that `tissuetime app` printed. It is new each time
 
 
 def make_app(workspace: Workspace, processes: Processes, token: str) -> Flask:
-    """Every address starts with the token. A cookie would also be sent to whatever else listens on this computer."""
+    """Build the Flask app, in which every address starts with the secret token.
+
+    A cookie is not used, since it would also be sent to whatever else listens on this computer.
+    """
     app = Flask("tissuetime.app")
     app.config.update(
         TRUSTED_HOSTS=[LOOPBACK, "localhost"],
@@ -109,6 +112,7 @@ def listening(folder: Path, port: int = 0) -> Iterator[tuple[BaseWSGIServer, str
 
 
 def serve(folder: Path, port: int, open_browser: bool) -> None:
+    """Print the app's address, open it in a browser if asked, and handle requests until interrupted."""
     with listening(folder, port) as (server, address):
         print(f"tissuetime is at {address}")
         print(f"Your files and results are kept in {folder.expanduser().resolve()}")

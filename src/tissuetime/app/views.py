@@ -88,6 +88,7 @@ def _start(study: SavedStudy, verb: str, answers: Answers) -> SavedRun:
 
 @pages.get("/")
 def start() -> str:
+    """Show the start page, with the upload form, the examples and the saved studies."""
     model = request.args.get("model", "")
     return render_template(
         "start.html",
@@ -100,6 +101,7 @@ def start() -> str:
 
 @pages.post("/data")
 def add_data() -> Response:
+    """Create a study from the uploaded files or an example, start reading it, and redirect to its page."""
     if example := EXAMPLES.get(request.form.get("example", "")):
         study, answers = add_example(example, workspace)
     else:
@@ -114,6 +116,7 @@ def add_data() -> Response:
 
 @pages.get("/data/<int:data>")
 def data_page(data: int) -> str | Response:
+    """Show how a study was read and which questions can be asked of it, or a waiting page during reading."""
     study = _study(data)
     reading = _reading(study)
     if (outcome := processes.outcome(reading)) is None:
@@ -135,6 +138,7 @@ def data_page(data: int) -> str | Response:
 
 @pages.post("/data/<int:data>")
 def read_again(data: int) -> Response:
+    """Read a study again with the posted options. On the way to a question, unchanged options skip the reading."""
     study = _study(data)
     answers, then = for_new_reading(study, _posted("inspect", study)), request.form.get("then")
     if not then or stated(answers) != stated(of_the_data(study)):
@@ -144,6 +148,7 @@ def read_again(data: int) -> Response:
 
 @pages.post("/data/<int:data>/delete")
 def delete_data(data: int) -> Response:
+    """Cancel a study's runs, and delete its files and results."""
     study = _study(data)
     for run in study.runs():
         processes.cancel(run)
@@ -158,7 +163,10 @@ def _question_page(study: SavedStudy, verb: str, answers: Answers, outcome: Outc
 
 @pages.get("/data/<int:data>/ask/<verb>")
 def question(data: int, verb: str) -> str:
-    """`after` is a run to go on from. Any option may be filled in by the address."""
+    """Show a verb's form, prefilled from earlier answers.
+
+    The query string may give `after`, a run to go on from, and a value for any option.
+    """
     study = _study(data)
     _check_question(verb)
     after = request.args.get("after", type=int)
@@ -168,6 +176,7 @@ def question(data: int, verb: str) -> str:
 
 @pages.post("/data/<int:data>/ask/<verb>")
 def ask(data: int, verb: str) -> Response:
+    """Start a run from a verb's posted form, and redirect to the run's page."""
     study = _study(data)
     _check_question(verb)
     return _see("run_page", data=data, run=_start(study, verb, _posted(verb, study)).number)
@@ -175,6 +184,7 @@ def ask(data: int, verb: str) -> Response:
 
 @pages.get("/data/<int:data>/run/<int:run>")
 def run_page(data: int, run: int) -> str | Response:
+    """Show a run's result, a waiting page while it runs, or its form with the error if it failed."""
     study, found = _study(data), _run(data, run)
     if found.request.verb == "inspect":
         return _see("data_page", data=data)
@@ -203,18 +213,21 @@ def _to(step: Step, data: int, run: SavedRun) -> str | None:
 
 @pages.get("/data/<int:data>/run/<int:run>/progress")
 def progress(data: int, run: int) -> dict[str, Any]:
+    """A run's progress, and whether it has ended, as JSON for the waiting page to poll."""
     found = _run(data, run)
     return {"ended": processes.outcome(found) is not None, **msgspec.structs.asdict(found.progress)}
 
 
 @pages.post("/data/<int:data>/run/<int:run>/cancel")
 def cancel(data: int, run: int) -> Response:
+    """Stop a run, and redirect to its page."""
     processes.cancel(_run(data, run))
     return _see("run_page", data=data, run=run)
 
 
 @pages.post("/data/<int:data>/run/<int:run>/delete")
 def delete_run(data: int, run: int) -> Response:
+    """Stop and delete a run, unless it is the one that read the data, and redirect to the study's page."""
     if (found := _run(data, run)).request.verb != "inspect":
         _delete(found)
     return _see("data_page", data=data)
@@ -222,6 +235,7 @@ def delete_run(data: int, run: int) -> Response:
 
 @pages.get("/data/<int:data>/run/<int:run>/report")
 def report(data: int, run: int) -> Response:
+    """Send a run's report.html, sandboxed by a content security policy."""
     if not (path := _run(data, run).results / "report.html").is_file():
         abort(404, _GONE)
     response = send_file(path)
@@ -231,6 +245,7 @@ def report(data: int, run: int) -> Response:
 
 @pages.get("/data/<int:data>/run/<int:run>/files")
 def files(data: int, run: int) -> Response:
+    """Send a zip archive of a run's results, with the command and the Python call that repeat it."""
     found = _run(data, run)
     if (outcome := found.outcome) is None or not found.results.is_dir():
         abort(404, _GONE)

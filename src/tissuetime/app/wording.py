@@ -78,6 +78,7 @@ _UPLOAD_FOLDER = re.compile(r"data-\d+[/\\]upload-\d+[/\\]")
 
 
 def label_of(verb: str, name: str) -> str:
+    """The label of an option's field in a verb's form."""
     return _OWN_LABELS.get((verb, name)) or _LABELS.get(name) or name.replace("_", " ").capitalize()
 
 
@@ -98,6 +99,7 @@ class PageSpelling(CommandSpelling):
 
 
 def help_of(verb: str, declared: Declared) -> str:
+    """The help text for an option's field, in which other options are named by their labels."""
     is_own = (verb, declared.name) in (("assess", "model"), ("annotate", "data"))
     help = declared.option.help if is_own else _HELP.get(declared.name, declared.option.help)
     with spelling_as(PageSpelling(verb)):
@@ -105,16 +107,17 @@ def help_of(verb: str, declared: Declared) -> str:
 
 
 def choice_of(name: str, choice: str) -> str:
+    """The text that a menu shows for one value of the option `name`."""
     return "auto (decide for me)" if choice == "auto" else _CHOICES.get((name, choice), choice)
 
 
 def without_folders(text: str) -> str:
-    """Users know their files by name, not by where the page keeps them."""
+    """The text with upload folders removed from its paths, since users know their files by name."""
     return _UPLOAD_FOLDER.sub("", text)
 
 
 def settings_of(verb: str, keywords: Mapping[str, object]) -> str:
-    """What sets a run apart from others on the same data."""
+    """A run's options other than its input files, in one line that tells it from others on the same data."""
     own = {name: value for name, value in keywords.items() if name not in ("data", "samples")}
     text = "; ".join(f"{label_of(verb, name)}: {_in_words(value)}" for name, value in own.items())
     return _RESULTS.sub(r"answer \2 on data \1", without_folders(text))

@@ -28,7 +28,10 @@ _BETWEEN_REPORTS = 0.2  # seconds
 
 
 def carry_out(run: SavedRun, workspace: Workspace) -> Outcome:
-    """Files are named as from the workspace, which must be the working folder."""
+    """Run the requested verb and save its results. A failure is returned as an outcome with a message.
+
+    Files are named relative to the workspace, which must be the working folder.
+    """
     verb = run.request.verb
     current_spelling.set(PageSpelling(verb))
     tracker.set(partial(_tracked, run))
@@ -91,6 +94,7 @@ def _leave_with_the_server() -> None:
 
 
 def main() -> None:
+    """Import the verbs, read one run's folder from standard input, carry out that run and exit."""
     for name in (*(f"tissuetime.api.{verb}" for verb in QUESTIONS), *_SLOW_IMPORTS):
         import_module(name)
     workspace = Workspace(Path.cwd())

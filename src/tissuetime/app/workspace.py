@@ -33,12 +33,16 @@ _UNSAFE_IN_NAMES = re.compile(r'[\x00-\x1f<>:"|?*]')
 
 
 class RunRequest(msgspec.Struct):
+    """The content of request.json: the verb, the form's answers and when the run started."""
+
     verb: str
     answers: Answers
     started: datetime
 
 
 class Outcome(msgspec.Struct):
+    """The content of outcome.json: a finished run's headline and how to repeat it, or why it has no result."""
+
     headline: str = ""  # empty if there is no result
     message: str = ""  # why not
     command: str = ""
@@ -48,12 +52,16 @@ class Outcome(msgspec.Struct):
 
 
 class Progress(msgspec.Struct):
+    """The content of progress.json: a run's current stage, and how many of its steps are done."""
+
     label: str = "Starting"
     done: int = 0
     total: int = 0  # zero where the steps cannot be counted
 
 
 class Preview(msgspec.Struct):
+    """The content of preview.json: what `inspect` found in a study, for the data page to show."""
+
     notices: list[str]
     findings: list[str]
     matrix: list[list[str]]  # the first rows, under their header
@@ -65,6 +73,7 @@ class Preview(msgspec.Struct):
 
 
 def read_record(path: Path, kind: type[Record]) -> Record | None:
+    """Decode a JSON file as the given type; None if the file is missing or damaged."""
     try:
         return msgspec.json.decode(path.read_bytes(), type=kind)
     except (OSError, msgspec.DecodeError):
@@ -72,6 +81,7 @@ def read_record(path: Path, kind: type[Record]) -> Record | None:
 
 
 def write_record(path: Path, record: msgspec.Struct) -> None:
+    """Write a record as JSON, replacing the file atomically."""
     write_file(path, lambda target: target.write_bytes(msgspec.json.encode(record)), overwrite=True)
 
 
@@ -94,7 +104,10 @@ def _new_folder(parent: Path, kind: str) -> Path:
 
 
 def discard(folder: Path) -> None:
-    """The last of its kind stays as an empty folder: forms and commands refer to numbers, so none is used twice."""
+    """Delete the folder of a study or a run.
+
+    The last of its kind stays as an empty folder: forms and commands refer to numbers, so none is used twice.
+    """
     is_last = folder == _numbered(folder.parent, folder.name.rpartition("-")[0])[0]
     shutil.rmtree(folder)
     if is_last:
@@ -103,29 +116,35 @@ def discard(folder: Path) -> None:
 
 @dataclass(frozen=True)
 class SavedRun:
+    """One run's folder in the workspace, with the request that started it."""
+
     folder: Path
     request: RunRequest
 
     @classmethod
     def open(cls, folder: Path) -> "SavedRun | None":
+        """The run in this folder, or None if the folder has no readable request."""
         request = read_record(folder / "request.json", RunRequest)
         return None if request is None else cls(folder, request)
 
     @property
     def number(self) -> int:
+        """The N of the folder run-N, which is higher for later runs of a study."""
         return _number(self.folder)
 
     @property
     def results(self) -> Path:
+        """The folder for the run's tables and report, which may not exist yet."""
         return self.folder / "results"
 
     @property
     def has_results(self) -> bool:
-        """Tables appear only once all of a run's files have been written."""
+        """Whether the run wrote its results. Tables appear only once all of its files have been written."""
         return any(self.results.glob("*.csv"))
 
     @property
     def recorded_outcome(self) -> Outcome | None:
+        """The outcome in outcome.json, or None if that file is missing or damaged."""
         return read_record(self.folder / "outcome.json", Outcome)
 
     @property
@@ -138,13 +157,16 @@ class SavedRun:
 
     @property
     def progress(self) -> Progress:
+        """The progress that the worker last reported, or "Starting" if there is none."""
         return read_record(self.folder / "progress.json", Progress) or Progress()
 
     def report_progress(self, progress: Progress) -> None:
+        """Save the run's progress where the page can poll it."""
         with suppress(PermissionError):  # on Windows, while the page is reading the last one
             write_record(self.folder / "progress.json", progress)
 
     def end(self, outcome: Outcome) -> None:
+        """Record how the run ended, and delete any incomplete results."""
         if not self.has_results:
             shutil.rmtree(self.results, ignore_errors=True)
         write_record(self.folder / "outcome.json", outcome)
@@ -152,18 +174,23 @@ class SavedRun:
 
 @dataclass(frozen=True)
 class SavedStudy:
+    """One data set's folder in the workspace, which holds its uploads, preview and runs."""
+
     folder: Path
 
     @property
     def number(self) -> int:
+        """The N of the folder data-N, by which the pages' addresses refer to the study."""
         return _number(self.folder)
 
     @cached_property
     def title(self) -> str:
+        """The name that the pages show, such as "Data 2: liver.csv"."""
         return f"Data {self.number}: " + (self.folder / "title.txt").read_text("utf-8")
 
     @property
     def preview(self) -> Preview | None:
+        """What `inspect` last found in the data, or None if no reading has succeeded."""
         return read_record(self.folder / "preview.json", Preview)
 
     @property
@@ -173,9 +200,11 @@ class SavedStudy:
         return preview.levels if preview else {}
 
     def keep_preview(self, preview: Preview) -> None:
+        """Save what `inspect` found, replacing the earlier preview."""
         write_record(self.folder / "preview.json", preview)
 
     def runs(self) -> list[SavedRun]:
+        """The study's runs, the newest first."""
         return [run for folder in _numbered(self.folder, "run") if (run := SavedRun.open(folder))]
 
     def reading(self) -> SavedRun | None:
@@ -183,6 +212,7 @@ class SavedStudy:
         return next((run for run in self.runs() if run.request.verb == "inspect"), None)
 
     def new_run(self, verb: str, answers: Answers) -> SavedRun:
+        """Create the next run's folder and save its request, without starting it."""
         run = SavedRun(_new_folder(self.folder, "run"), RunRequest(verb, answers, datetime.now()))
         write_record(run.folder / "request.json", run.request)
         return run
@@ -192,10 +222,14 @@ class SavedStudy:
         return [path for folder in _numbered(self.folder, "upload") for path in sorted(folder.iterdir())]
 
     def new_upload(self) -> Path:
+        """Create and return an empty numbered folder for uploaded files."""
         return _new_folder(self.folder, "upload")
 
     def add_files(self, files: Iterable[tuple[str, IO[bytes]]]) -> Path:
-        """Names are kept, with their folders, since samples are named after them. Returns the folder of them all."""
+        """Save (name, stream) pairs in a new upload folder, and return that folder.
+
+        Names are kept, with their folders, since samples are named after them.
+        """
         folder = self.new_upload()
         try:
             for name, stream in files:
@@ -218,11 +252,13 @@ def _free_place(folder: Path, name: str) -> Path:
 
 @dataclass(frozen=True)
 class Workspace:
+    """The app's folder, which holds every study with its uploads and results."""
+
     folder: Path
 
     @classmethod
     def claim(cls, folder: Path) -> "Workspace":
-        """The page deletes inside its folder, so it never takes one that holds other things."""
+        """Create or reopen a workspace. A folder that holds other files is refused, since the app deletes in it."""
         folder = folder.expanduser().resolve()
         require(folder.is_dir() or not folder.exists(), f"{folder}: this is a file. --folder takes a folder.")
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -233,15 +269,17 @@ class Workspace:
         return cls(folder)
 
     def studies(self) -> list[SavedStudy]:
+        """The saved studies, the newest first."""
         return [SavedStudy(folder) for folder in _numbered(self.folder, "data") if (folder / "title.txt").is_file()]
 
     def new_study(self, title: str) -> SavedStudy:
+        """Create the next study's folder and save its title."""
         folder = _new_folder(self.folder, "data")
         (folder / "title.txt").write_text(title[:120], "utf-8", "replace")
         return SavedStudy(folder)
 
     def name_of(self, path: Path) -> str:
-        """How forms and commands refer to a file."""
+        """A path relative to the workspace, which is how forms and commands refer to a file."""
         return path.relative_to(self.folder).as_posix()
 
     def holds(self, name: str) -> bool:
@@ -250,6 +288,7 @@ class Workspace:
         return bool(_KEPT.fullmatch(name)) and "\0" not in name and path.exists() and path.resolve() == path
 
     def describe(self, name: str) -> str:
+        """A menu's label for a stored path: its name, or for a whole upload the names of the first few files."""
         path = self.folder / name
         is_several = path.parent.parent == self.folder
         return listing(sorted(inner.name for inner in path.iterdir()), 3) if is_several else path.name

@@ -14,7 +14,7 @@ _APP = {"app": "Open a page on this computer that does all of this without a ter
 
 
 def main(arguments: list[str] | None = None) -> None:
-    """Exit 0 on success, 2 on bad input or a failed write, and 130 if interrupted."""
+    """Run the command line. Exit 0 on success, 2 on bad input or a failed write, and 130 if interrupted."""
     arguments = sys.argv[1:] if arguments is None else arguments
     _stop_as_on_interrupt()
     try:

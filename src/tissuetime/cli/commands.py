@@ -27,10 +27,13 @@ _JSON_HELP = "Print one JSON object."
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Printing(Options):
+    """The option that makes `inspect` print JSON in place of text."""
+
     json: Annotated[bool, Option(_JSON_HELP)] = False
 
 
 def command_for(name: str) -> Callable[..., None]:
+    """The function that Cyclopts calls for a subcommand. A verb's signature is built from its declared options."""
     if name in _OTHER_COMMANDS:
         return _OTHER_COMMANDS[name]
     function = getattr(tissuetime, name)

@@ -12,7 +12,7 @@ from tissuetime.core.spelling import COMMAND, spell_template, spelling_as
 
 
 def signature_of(declared: Sequence[Declared]) -> inspect.Signature:
-    """Only the first option is given by position."""
+    """The function signature from which Cyclopts builds a command. Only the first option is positional."""
     sections = dict.fromkeys(each.section for each in declared)
     groups = {name: Group(name or "Options", sort_key=place) for place, name in enumerate(sections, 1)}
     parameters = [_parameter(declared[0], Group("Input", sort_key=0), positional=True)]

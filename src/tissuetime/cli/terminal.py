@@ -26,6 +26,7 @@ def say(text: str = "", indent: str = "", wrap: bool = True) -> None:
 
 
 def progress_bar(steps: Iterable[Any], label: str, count: int) -> Iterable[Any]:
+    """Yield the steps while a progress bar is shown on standard error."""
     from rich.console import Console
     from rich.progress import track
 
@@ -51,6 +52,7 @@ def _print_table(table: pd.DataFrame) -> None:
 
 
 def show(result: Result, out: Path | None, has_report: bool) -> None:
+    """Print a result's headline, findings, main tables and decisions, and where it was saved."""
     page = result.page
     say(page.headline + ".")
     for finding in filter(None, [page.study, *page.findings]):
@@ -71,6 +73,7 @@ def show(result: Result, out: Path | None, has_report: bool) -> None:
 
 
 def show_cards(cards: dict[str, dict[str, Any]]) -> None:
+    """Print each model's card, with its accuracy on held-out data."""
     for name, card in cards.items():
         say(f"{name}: {card['title']}")
         for label, text in card_lines(card):

@@ -91,6 +91,7 @@ def canonical_order(values: Array) -> Array:
 
 
 def chunks(count: int, size: int) -> Iterator[slice]:
+    """Consecutive slices of at most `size` items that together cover `range(count)`."""
     size = max(size, 1)
     return (slice(start, min(start + size, count)) for start in range(0, count, size))
 
@@ -113,7 +114,10 @@ def principal_components(centred: Array, most: int | None = None) -> tuple[Array
 
 
 def small_inverses(matrices: Array) -> Array:
-    """Of many positive definite matrices (count, size, size). Sweeping all at once is faster than LAPACK."""
+    """Invert many positive definite matrices. Shapes: (count, size, size) in and out.
+
+    For many small matrices, applying the sweep operator to all at once is faster than LAPACK.
+    """
     count, size, _ = matrices.shape
     if size > 16 or count < 100:
         return np.linalg.inv(matrices)
@@ -131,7 +135,10 @@ def small_inverses(matrices: Array) -> Array:
 
 
 def spread_by_level(values: Array, among: Array | None = None, most: int = 3000) -> Array:
-    """The places of some well-measured features that vary, from all levels. Their order in the file is no matter."""
+    """The indices of up to `most` well-measured features that vary, spread evenly over the ranks of their means.
+
+    They are chosen by mean level, so that their order in the file does not matter.
+    """
     usable = np.fmax.reduce(values) > np.fmin.reduce(values)
     if among is not None:
         usable &= among

@@ -4,6 +4,8 @@ import msgspec
 
 
 class Card(msgspec.Struct, frozen=True):
+    """A model card: who made the model and from what data, its time origin, held-out accuracy and limits."""
+
     title: str = ""
     author: str = ""
     time_zero: str = ""

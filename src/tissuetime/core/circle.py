@@ -23,10 +23,12 @@ def difference(a: ArrayLike, b: ArrayLike, period: float | None) -> Array:
 
 
 def distance(a: ArrayLike, b: ArrayLike, period: float | None) -> Array:
+    """The absolute difference between times, the short way round the cycle; on a line if there is no period."""
     return np.asarray(np.abs(difference(a, b, period)))
 
 
 def to_angle(time: ArrayLike, period: float) -> Array:
+    """Times as angles in radians, with one period as a full turn. They are not wrapped."""
     return np.asarray(np.asarray(time, float) * (2 * np.pi / period))
 
 
@@ -42,7 +44,7 @@ def to_time(point: Array, period: float) -> Array:
 
 
 def concentration(time: ArrayLike, period: float) -> float:
-    """0 for times spread evenly round the cycle, 1 for times all alike."""
+    """The mean resultant length: 0 for times spread evenly round the cycle, and 1 for times all alike."""
     return float(np.linalg.norm(to_point(time, period).mean(axis=0)))
 
 
@@ -89,5 +91,6 @@ def align(estimate: Array, truth: Array, period: float) -> Alignment:
 
 
 def clock_face(hours: float) -> str:
+    """Hours as a 24 h time of day, to the nearest minute: 25.5 gives "01:30"."""
     minutes = round(hours * 60) % (24 * 60)
     return f"{minutes // 60:02}:{minutes % 60:02}"

@@ -55,10 +55,12 @@ def join_flags(count: int, raised: Mapping[str, Array | bool]) -> Array:
 
 
 def with_flag(flags: pd.Series, name: str, raised: Array) -> pd.Series:
+    """The `flags` column with `name` appended for the samples where the mask `raised` is true."""
     return flags.mask(raised, (flags[raised] + f";{name}").str.lstrip(";")) if raised.any() else flags
 
 
 def count_flags(flags: pd.Series) -> dict[str, int]:
+    """The number of samples that carry each flag, the commonest flag first."""
     counts: Counter[str] = Counter()
     for text, count in flags.value_counts().items():
         counts.update(dict.fromkeys(filter(None, text.split(";")), count))

@@ -24,11 +24,12 @@ def estimate_table(
 
 
 def normal_half_width(sd: ArrayLike, level: float) -> Array:
+    """Half the width of the central interval that holds `level` of a normal distribution with this SD."""
     return np.asarray(special.ndtri((1 + level) / 2) * np.asarray(sd))
 
 
 def guess_half_width(period: float, level: float) -> float:
-    """The interval of a time drawn at random, than which none need be wider."""
+    """The half-width of the interval for a time drawn at random. No interval needs to be wider."""
     return level * period / 2
 
 
@@ -56,6 +57,7 @@ class Arcs:
         return np.asarray(turns + self.cumulative[index] - (cell + 1 - place) * self.posterior[index])
 
     def mass(self, half_width: Array) -> Array:
+        """The posterior probability within `half_width` of each sample's estimate. Shapes: (samples,) in and out."""
         cells = half_width / self.period * self.points
         return np.asarray(self._mass_below(self.centre + cells) - self._mass_below(self.centre - cells))
 

@@ -5,7 +5,10 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, kw_only=True)
 class Method:
-    """Each method package adds the function that fits, and what that needs. Nothing else tests a method's name."""
+    """A method's name, description, citations and own options.
+
+    Each method package adds the function that fits, and what that needs. Nothing else tests a method's name.
+    """
 
     name: str  # as --method takes it, and as model files store it
     description: str  # for the report's methods paragraph

@@ -28,7 +28,7 @@ def covered(lower: Array, upper: Array, truth: Array, period: float | None) -> A
 
 
 def error_metrics(period: float | None) -> Metrics:
-    """Each takes errors with samples on the last axis, NaN for none."""
+    """The summaries of absolute error, by name. Each takes errors with samples on the last axis, NaN for none."""
 
     def within(limit: float) -> Callable[[Array], Array]:
         return lambda error: observed_mean(np.where(np.isnan(error), np.nan, error <= limit + 1e-9), -1)
@@ -103,7 +103,10 @@ def score_aligned(
 
 
 def by_group(scored: pd.DataFrame, labels: Array, units: Array, period: float | None, seed: int) -> pd.DataFrame:
-    """`p` compares the errors' sizes, and `p_signed` their signs too: a clock that is ahead reads late."""
+    """A table of each group's accuracy, with rank tests of whether the groups differ.
+
+    `p` compares the errors' sizes, and `p_signed` their signs too: a clock that is ahead reads late.
+    """
     signed = circle.difference(scored["time"].to_numpy(), scored["true_time"].to_numpy(), period)
     if period and not np.isnan(signed).all():  # about the common offset, which may itself be near half a cycle
         common = float(circle.difference(circle.median(signed[~np.isnan(signed)], period), 0, period))

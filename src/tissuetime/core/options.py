@@ -21,6 +21,8 @@ from tissuetime.core.spelling import flag_of, spell
 
 @dataclass(frozen=True)
 class Range:
+    """The numbers that an option accepts. It supports `in`, and prints as words for error messages."""
+
     least: float
     most: float
     open: bool = False  # the ends themselves are not allowed
@@ -40,6 +42,8 @@ SHARE = Range(0, 1)
 
 @dataclass(frozen=True, eq=False)
 class Option:
+    """The annotation that declares an option: its help text, its valid values and how the interfaces take it."""
+
     help: str  # it names other options as $scale
     within: Range | None = None
     typed_as: Any = None  # what a command line gives, where Python also takes objects such as DataFrames
@@ -56,7 +60,7 @@ class Option:
 
 @dataclass(frozen=True)
 class Declared:
-    """An option, with what its place in the dataclass says."""
+    """An option together with the name, type, default and help section of its dataclass field."""
 
     name: str
     option: Option
@@ -67,6 +71,7 @@ class Declared:
 
     @property
     def flag(self) -> str:
+        """The option's name on the command line, such as `--panel-size`."""
         return flag_of(self.name)
 
     @property
@@ -76,6 +81,7 @@ class Declared:
 
     @property
     def optional(self) -> bool:
+        """Whether the option's type accepts None."""
         return NoneType in _alternatives(self.type)
 
     @property
@@ -86,14 +92,17 @@ class Declared:
 
     @property
     def takes_several(self) -> bool:
+        """Whether the option takes a sequence of any number of values."""
         return get_origin(self.kind) is Sequence
 
     @property
     def item_kind(self) -> Any:
+        """The type of one value: the element type of a sequence or tuple, and otherwise `kind`."""
         return get_args(self.kind)[0] if self.takes_several or get_origin(self.kind) is tuple else self.kind
 
     @property
     def choices(self) -> tuple[str, ...]:
+        """The method names or literal values that the option is limited to; empty if it has no such list."""
         if self.option.methods:
             return tuple(self.option.methods)
         return get_args(self.item_kind) if get_origin(self.item_kind) is Literal else ()
@@ -125,13 +134,13 @@ class Declared:
         elif kind in (int, float):
             return self._checked_number(value, kind)
         elif kind is str and not isinstance(value, str):
-            mend = (
+            fix = (
                 (f" Put the values in the sheet, and give that as {spell('samples')}.")
                 if self.option.names_columns
                 else ""
             )
             what = "a column's name" if self.option.names_columns else "text"
-            raise InputError(f"{spell(self.name)} takes {what}, not a {given}.{mend}")
+            raise InputError(f"{spell(self.name)} takes {what}, not a {given}.{fix}")
         return value
 
     def _checked_number(self, value: Any, kind: type) -> Any:
@@ -156,7 +165,7 @@ def _is_table(value: object) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class Options:
-    """Checks its fields against their declarations when it is made."""
+    """The base class for a set of options, which checks its fields against their declarations when it is made."""
 
     section: ClassVar[str] = ""  # a heading in the help, for options that many verbs share
 
@@ -171,6 +180,7 @@ class Options:
 
     @property
     def declared(self) -> "tuple[Declared, ...]":
+        """The declaration of each of this object's fields, with the positional ones first."""
         own_class: type = type(self)
         return declarations(own_class)
 
@@ -210,7 +220,7 @@ class Options:
 
 @cache
 def declarations(options: type) -> tuple[Declared, ...]:
-    """The positional options, then the verb's own, then the shared sections."""
+    """The options that a class declares: the positional ones, then the verb's own, then the shared sections."""
     hints = get_type_hints(options, include_extras=True)
     found = []
     for field in fields(options):

@@ -11,6 +11,7 @@ CIRCLE_POINTS = 120
 
 
 def circle_grid(period: float, points: int = CIRCLE_POINTS) -> Array:
+    """Evenly spaced times from 0 up to, but not including, the period. Shape: (points,)."""
     return np.arange(points) * (period / points)
 
 
@@ -45,7 +46,7 @@ def _blur_kernel(spread: float, period: float, points: int) -> Array:
 
 
 def wrapped_normal(centre: Array, sd: Array, period: float) -> Array:
-    """A row on the grid for each centre and SD."""
+    """Wrapped normal distributions on the grid, one for each centre and SD. Shape: (samples, grid)."""
     gaps = circle.difference(circle_grid(period), centre[:, None], period)
     density = sum(np.exp(-0.5 * ((gaps + turn * period) / sd[:, None]) ** 2) for turn in range(-3, 4)) + 1e-300
     return np.asarray(density / np.sum(density, axis=1, keepdims=True))

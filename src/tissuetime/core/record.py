@@ -12,7 +12,7 @@ class Notice(str):
 
 @dataclass
 class Run:
-    """Filled in as the run goes, and saved as summary.json."""
+    """A run's options, inputs and decisions. It is filled in as the run goes, and saved as summary.json."""
 
     verb: str
     options: dict[str, Any] = field(default_factory=dict)
@@ -31,7 +31,10 @@ class Run:
 
 
 def file_checksum(path: Path) -> dict[str, str]:
-    """Take it as the file is read: by the time that results are saved, the file may have changed."""
+    """A file's path and SHA-256 digest, or the path alone if it is not a file.
+
+    Call this as the file is read: by the time that results are saved, the file may have changed.
+    """
     if not path.is_file():
         return {"path": str(path)}
     with path.open("rb") as stream:
@@ -39,14 +42,14 @@ def file_checksum(path: Path) -> dict[str, str]:
 
 
 def object_checksum(kind: str, content: object) -> dict[str, str]:
-    """The same for an input that is in memory, such as a DataFrame."""
+    """The type name and SHA-1 digest of an input that is in memory, such as a DataFrame."""
     import joblib
 
     return {"path": f"<{kind}>", "sha1": joblib.hash(content, "sha1")}
 
 
 def checksum(source: object) -> dict[str, str]:
-    """Of a file or an object."""
+    """The record that identifies an input, whether it is a path or an object in memory."""
     if isinstance(source, str | Path):
         return file_checksum(Path(source))
     return object_checksum(type(source).__name__, source)

@@ -21,6 +21,8 @@ _TREATMENTS = {
 
 
 class Scale(msgspec.Struct, frozen=True):
+    """The scale on which values were given, such as counts or log2, and how their zeros are treated."""
+
     name: ScaleName = "log"
     zeros: Zeros = "values"  # a zero is a measurement, stands for a missing one, or lies below detection
     sign_known: bool = True  # false for a small panel that could as well be delta-Ct, in which higher means less
@@ -33,11 +35,12 @@ class Scale(msgspec.Struct, frozen=True):
 
     @property
     def is_logged(self) -> bool:
+        """Whether the values were given on a logarithmic scale, which includes qPCR cycles."""
         return self.name not in ("linear", "counts")
 
     @property
     def is_cycles(self) -> bool:
-        """qPCR cycles, which fall as expression rises."""
+        """Whether the values are qPCR cycles, which fall as expression rises."""
         return self.name in ("ct", "delta-ct")
 
     def __str__(self) -> str:

@@ -41,7 +41,7 @@ class Spelling:
 
 
 class CommandSpelling(Spelling):
-    """The command's."""
+    """The command line's way to name an option, a verb and a whole call."""
 
     def option(self, name: str, value: str | bool | None) -> str:
         """A flag, alone or with its value."""
@@ -96,7 +96,10 @@ def spell_verb(name: str, option: str | None = None) -> str:
 
 
 def spell_template(template: str) -> str:
-    """Text that is written before the interface is known, such as an option's help. It names options as `$scale`."""
+    """Replace each `$name` in a text with that option as the current interface spells it.
+
+    This is for text that is written before the interface is known, such as an option's help.
+    """
     text = Template(template)
     return text.substitute({name: spell(name) for name in text.get_identifiers()})
 

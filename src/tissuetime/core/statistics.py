@@ -33,6 +33,7 @@ def reduced_chi_square(dof: ArrayLike, tail: float) -> Array:
 
 
 def rank_correlation(a: Array, b: Array) -> float:
+    """Spearman's correlation over complete pairs; NaN if there are under three, or one side is constant."""
     from scipy.stats import spearmanr
 
     both = ~np.isnan(a + b)

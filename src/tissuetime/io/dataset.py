@@ -12,6 +12,8 @@ from tissuetime.core.scale import Scale, ScaleName
 
 @dataclass(frozen=True)
 class Dataset:
+    """A matrix of shape (samples, features), with its ids, its sample sheet and notes on how it was read."""
+
     values: Array  # samples x features
     samples: pd.Index
     features: pd.Index
@@ -37,14 +39,17 @@ class Dataset:
     notes: tuple[str, ...] = ()
 
     def noting(self, *notes: str) -> "Dataset":
+        """A copy with these notes for the user appended."""
         return replace(self, notes=(*self.notes, *notes))
 
     def take_samples(self, keep: Array) -> "Dataset":
+        """A copy with only the samples that a mask or indices select, and their rows of the sheet."""
         sheet = self.sheet.iloc[keep].reset_index(drop=True) if len(self.sheet.columns) else self.sheet
         depths = None if self.depths is None else self.depths[keep]
         return replace(self, values=self.values[keep], samples=self.samples[keep], sheet=sheet, depths=depths)
 
     def take_features(self, keep: Array) -> "Dataset":
+        """A copy with only the features that a mask or indices select. `feature_count` stays the same."""
         return replace(
             self,
             values=self.values[:, keep],
@@ -67,8 +72,10 @@ class Dataset:
 
     @property
     def feature_count(self) -> int:
+        """The number of features in the file, before any were merged or filtered out."""
         return len(self.features) if self.features_in_file is None else self.features_in_file
 
     @property
     def missing_share(self) -> float:
+        """The fraction of the matrix's values that are NaN."""
         return float(np.isnan(self.values).mean())

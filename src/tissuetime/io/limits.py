@@ -10,6 +10,7 @@ LONGEST_LINE = 32_000_000
 
 
 def check_shape(name: str, rows: float, columns: float) -> None:
+    """Raise an InputError if a table of this shape has too many values, rows or columns."""
     require(
         rows * columns <= MOST_VALUES and max(rows, columns) <= MOST_ROWS,
         f"{name}: about {rows:,.0f} x {columns:,.0f} values is past the limit of {MOST_VALUES:,} values "
@@ -18,4 +19,5 @@ def check_shape(name: str, rows: float, columns: float) -> None:
 
 
 def check_bytes(name: str, size: float, limit: int) -> None:
+    """Raise an InputError if a file's decompressed size, in bytes, is over the limit."""
     require(size <= limit, f"{name}: it unpacks to more than the limit of {limit / 1e9:g} GB. Split the file.")

@@ -17,6 +17,8 @@ TableSource: TypeAlias = str | Path | pd.DataFrame
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Reading(Options):
+    """The options for reading a matrix, such as its scale, orientation, encoding and gene ids."""
+
     section = "Reading the data"
 
     scale: Annotated[StatedScale, Option("What the values are; log means log2.")] = "auto"
@@ -71,6 +73,7 @@ class Reading(Options):
     ] = False
 
     def check(self) -> None:
+        """Refuse `layer` together with `use_raw`, since each chooses a matrix."""
         require(
             not (self.layer and self.use_raw),
             f"{spell('layer')} and {spell('use_raw', True)} each choose a matrix. Give one.",

@@ -21,7 +21,7 @@ _FEWEST_CELLS = 10
 
 
 def blocks_of(matrix: Any) -> Iterable[Block]:
-    """Along the way that the matrix is stored."""
+    """Split a (cells, features) matrix into blocks along the axis by which it is stored."""
     cells, features = matrix.shape
     if getattr(matrix, "format", "") == "csc":
         return ((0, part.start, matrix[:, part]) for part in chunks(features, _VALUES_AT_ONCE // max(cells, 1)))

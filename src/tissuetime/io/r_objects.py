@@ -17,11 +17,14 @@ ENDINGS = (".rds", ".rdata", ".rda")
 
 @dataclass(frozen=True)
 class RObjects:
+    """An R file's data frames and matrices as DataFrames, and its vectors as Series, each by name."""
+
     frames: dict[str, pd.DataFrame]
     vectors: dict[str, pd.Series]  # indexed by their names, if they have any
 
 
 def read_objects(path: Path) -> RObjects:
+    """Read the tables and vectors in an .rds or .RData file, including those inside named lists."""
     objects = dict(_objects(path.stem, _load(path)))
     return RObjects(
         {name: found for name, found in objects.items() if isinstance(found, pd.DataFrame)},

@@ -18,6 +18,8 @@ _ARCHIVE = 200_000  # samples
 
 @dataclass(frozen=True)
 class Request:
+    """What a reader is given besides the file: the reading options, the sample sheet and the features needed."""
+
     reading: Reading = field(default_factory=Reading)
     sheet: pd.DataFrame | None = None  # its ids show which way the matrix lies
     named_columns: tuple[str, ...] = ()  # given in options, and so not features
@@ -39,5 +41,5 @@ class Request:
         return pd.Index([] if self.sheet is None else pd.unique(self.sheet.to_numpy().ravel()), dtype=object)
 
     def number_type(self, samples: int) -> type:
-        """An archive that is only to be timed is held in single precision, which halves its memory."""
+        """The dtype for the matrix: float32 for a very large one that is only to be timed, to halve its memory."""
         return np.float32 if self.wanted is not None and samples > _ARCHIVE else float

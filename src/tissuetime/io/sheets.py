@@ -23,7 +23,10 @@ from tissuetime.io.tables.table import Table, categorical_columns
 
 
 def read_sheet(source: TableSource, reading: Reading) -> pd.DataFrame:
-    """Every cell as text. `attrs` keeps the sheet's name, for messages, and which columns were typed as labels."""
+    """Read a sample sheet with every cell as text.
+
+    `attrs` keeps the sheet's name, for messages, and which columns were typed as labels.
+    """
     table = _table(source, Reading(encoding=reading.encoding))
     if isinstance(source, pd.DataFrame):
         table = replace(table, name="the sample sheet")
@@ -122,6 +125,6 @@ def attach(data: Dataset, sheet: pd.DataFrame) -> Dataset:
         data = data.noting(f"Samples were matched to {name} by its column '{id_column}'.")
     if (rows < 0).any():
         lacking = data.samples[rows < 0]
-        mend = f" Are they its rows {listing(unused, 10)}, mistyped?" * (len(unused) == len(lacking))
-        data = data.noting(Notice(f"Samples with no row in {name}: {listing(lacking, 10)}.{mend}"))
+        fix = f" Are they its rows {listing(unused, 10)}, mistyped?" * (len(unused) == len(lacking))
+        data = data.noting(Notice(f"Samples with no row in {name}: {listing(lacking, 10)}.{fix}"))
     return data.noting(f"Rows of {name} with no sample in the data: {listing(unused, 10)}.") if len(unused) else data

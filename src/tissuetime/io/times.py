@@ -23,7 +23,7 @@ _UNITS = {"m", "h", "d"}
 
 @dataclass(frozen=True)
 class Times:
-    """`values` are as the clock on the wall showed them; `elapsed` also allows for changes of time zone."""
+    """A parsed column of times. `values` are local clock times; `elapsed` is adjusted for changes of time zone."""
 
     values: Array
     elapsed: Array
@@ -69,8 +69,8 @@ def parse_times(texts: Sequence[str], samples: Sequence[str], place: str, dates_
         _refuse_military([text for text in given if re.fullmatch(r"0\d{3}", text)], place)
         values = np.array([numbers[text][0] if text in numbers else np.nan for text in distinct])[where]
         if units == {""} and 30_000 < np.nanmin(values) < np.nanmax(values) < 60_000 and (values % 1 > 0).any():
-            mend = "Format the column as dates and times, or give hours from a nearer origin."
-            raise InputError(f"{place}: '{given[0]}' looks like a spreadsheet's count of days, not hours. {mend}")
+            fix = "Format the column as dates and times, or give hours from a nearer origin."
+            raise InputError(f"{place}: '{given[0]}' looks like a spreadsheet's count of days, not hours. {fix}")
         return Times(values, values, "clock" if "clock" in units else "number", "".join(units & _UNITS))
 
     dated = [text for text in given if parsed[text] is None]

@@ -28,8 +28,8 @@ METHODS = (
 def _against_truth(figure: Figure, scored: pd.DataFrame, period: float | None) -> None:
     axes, truth = figure.subplots(), scored["true_time"].to_numpy()
     ends = np.array([0, period] if period else [truth.min(), truth.max()])
-    for reach in (period / 12, period / 6) if period else ():
-        axes.fill_between(ends, ends - reach, ends + reach, color=GREY, alpha=0.18, lw=0)
+    for half_width in (period / 12, period / 6) if period else ():
+        axes.fill_between(ends, ends - half_width, ends + half_width, color=GREY, alpha=0.18, lw=0)
     axes.plot(ends, ends, color=GREY, lw=1)
     dots(axes, truth, truth + circle.difference(scored["time"], truth, period), scored["sample"])
     unit = " (h)" if period else ""
@@ -46,6 +46,7 @@ def _against_amplitude(figure: Figure, scored: pd.DataFrame) -> None:
 def accuracy_sentence(
     accuracy: pd.DataFrame, period: float | None, level: float | None = None, line_unit: str = ""
 ) -> str:
+    """The mean and median error in words, with the intervals' coverage where that is known."""
     figures, unit = accuracy.set_index("metric"), " h" if period else f" {line_unit}".rstrip()
     mean = figures.loc["mean_error"]
     spread = f" (95% interval {mean['lower']:.2f} to {mean['upper']:.2f})" if pd.notna(mean["lower"]) else ""
@@ -62,6 +63,7 @@ def accuracy_sentence(
 def accuracy_section(
     scored: pd.DataFrame, accuracy: pd.DataFrame, period: float | None, title: str = "Accuracy"
 ) -> Section:
+    """The section with the table of accuracy metrics, and plots of the estimates against the true times."""
     bands = f" The bands mark {period / 12:.3g} and {period / 6:.3g} h of error." if period else ""
     plots = [
         Plot(
@@ -88,6 +90,7 @@ def evaluation_page(
     alignment: circle.Alignment | None,
     from_ordering: bool,
 ) -> Page:
+    """The page of evaluate: accuracy against chance, and any breakdowns by group and phase."""
     scored, accuracy = tables["errors"], tables["accuracy"]
     mean = accuracy["value"].iloc[0]
     headline = f"Mean error {mean:.2f}{' h' if period else ''} over {counted(len(scored), 'sample')}"

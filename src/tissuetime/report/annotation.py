@@ -111,7 +111,7 @@ def _hubs_part(nodes: pd.DataFrame, edges: pd.DataFrame, drugs: pd.DataFrame | N
 
 @dataclass(frozen=True)
 class AnnotationFacts:
-    """As summary.json holds them."""
+    """The summary of annotate in summary.json: which list was used, its size and its background's size."""
 
     list: str
     listed: int
@@ -122,6 +122,7 @@ class AnnotationFacts:
 def annotation_page(
     tables: dict[str, pd.DataFrame], edges: pd.DataFrame | None, facts: AnnotationFacts, power: float
 ) -> Page:
+    """The page of annotate: enriched gene sets, co-expression hubs and the drugs that target them."""
     subject = counted(facts.listed, f"{facts.list} feature")
     headlines, parts, methods, cited = [], [], [], []
     if (enriched := tables.get("enrichment")) is not None:

@@ -37,6 +37,8 @@ _UNTIMED = (
 
 @dataclass(frozen=True)
 class Curves:
+    """The measurements behind the gene plots of assess, and which of their columns are plotted."""
+
     measured: Measurements  # a column for each feature in each tissue
     of_rows: Array  # each row of the table of genes, as one of those columns
     plotted: list[int]

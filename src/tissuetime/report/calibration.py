@@ -17,12 +17,16 @@ _WAYS = {
 
 
 def calibrated_card(card: Card, source: str) -> Card:
+    """A clock's card, with a note among its limits that it holds offsets learnt from `source`."""
     limit = f"It holds the offsets of {source}, and uses them for samples that fit them."
     return msgspec.structs.replace(card, limits=list(dict.fromkeys([*card.limits, limit])))
 
 
 def remarks(ways: pd.Series, cohorts: pd.DataFrame, declined: str, tissue_would_help: bool) -> list[str]:
-    """`ways` is each sample's calibration, and `cohorts` has a row for each group whose offsets were learnt."""
+    """Sentences on how the samples were calibrated, with any cautions.
+
+    `ways` is each sample's calibration, and `cohorts` has a row for each group whose offsets were learnt.
+    """
     counts = ways.value_counts()
     said = [f"No offsets were learnt: {declined}"] if declined else []
     said.append(

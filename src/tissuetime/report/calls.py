@@ -8,14 +8,17 @@ IN_WORDS = {"early": "early", "on_time": "on time", "late": "late", "uncertain":
 
 
 def amount(number: float, unit: str, style: str = ".1f") -> str:
+    """A number with its unit of time, such as "1.5 days". `style` is a format specification."""
     return f"{number:{style}} {unit or 'units of the reported time'}"
 
 
 def axis_label(name: str, unit: str) -> str:
+    """An axis title, with the unit in brackets if it is known."""
     return f"{name} ({unit})" if unit else name
 
 
 def assumption(were_booked: bool) -> str:
+    """Sentences that say whether reported times were taken as booked or estimated, and how to change that."""
     if were_booked:
         return (
             "Reported times are taken as booked: each was fixed beforehand, and the tissue may be ahead of it or "
@@ -29,19 +32,22 @@ def assumption(were_booked: bool) -> str:
 
 
 def of_all(estimates: pd.DataFrame, unit: str, limit: float) -> str:
+    """Sentences that count the samples called early, late, on time and too close to call."""
     counts = estimates["call"].value_counts()
     early, late, on_time, uncertain = (counts.get(call, 0) for call in ("early", "late", "on_time", "uncertain"))
     return (
-        f"Early (over {amount(limit, unit, 'g')} less far on than reported): {early:,}. Late: {late:,}. On time: "
-        f"{on_time:,}. Too close to call: {uncertain:,}. A call needs a probability of 80%."
+        f"Early (more than {amount(limit, unit, 'g')} behind the reported time): {early:,}. Late: {late:,}. "
+        f"On time: {on_time:,}. Too close to call: {uncertain:,}. A call needs a probability of 80%."
     )
 
 
 def of_one(sample: pd.Series, unit: str, limit: float) -> str:
-    side = "further on" if sample["shift"] > 0 else "less far on"
+    """Sentences on one sample's shift from its reported time, and the probability of each call."""
+    side = "ahead of" if sample["shift"] > 0 else "behind"
     on_time = 1 - sample["p_early"] - sample["p_late"]
     return (
         f"It was reported at {amount(sample['reported'], unit, 'g')}, and is {amount(abs(sample['shift']), unit)} "
-        f"{side}. The probability that it is within {amount(limit, unit, 'g')} of its report is {on_time:.0%}; that it "
-        f"is early, {sample['p_early']:.0%}; and that it is late, {sample['p_late']:.0%}. A call needs 80%."
+        f"{side} that time. The probability that it is within {amount(limit, unit, 'g')} of the reported time is "
+        f"{on_time:.0%}; that it is early, {sample['p_early']:.0%}; and that it is late, {sample['p_late']:.0%}. "
+        "A call needs a probability of 80%."
     )

@@ -16,7 +16,7 @@ _SCALES = {"counts": "counts", "ct": "Ct values", "delta-ct": "delta-Ct values",
 
 
 def description_line(description: Description) -> str:
-    """Such as "Study: counts; time: zt (hours); group: diet (reference chow). Columns not used: sex."."""
+    """The study in one line, such as "Study: counts; time: zt (hours); group: diet (reference chow)."."""
     parts = []
     if description.scale is not None:
         parts.append(_SCALES.get(description.scale.name, f"{description.scale.name} values"))

@@ -25,6 +25,7 @@ _NAMES: WeakKeyDictionary[Any, Array] = WeakKeyDictionary()  # of each scatter's
 
 
 def short(name: object, length: int = 22) -> str:
+    """A name as a plot's label: unprintable characters become spaces, and a long one is cut with an ellipsis."""
     text = "".join(letter if letter.isprintable() else " " for letter in str(name))
     return text if len(text) <= length else text[: length - 1] + "\N{HORIZONTAL ELLIPSIS}"
 
@@ -66,6 +67,7 @@ def named_points(figure: Figure) -> list[tuple[str, float, float]]:
 def dots_by_label(
     axes: Axes, x: Array, y: Array, labels: Array, names: Sequence[str] | None = None, *, samples: Any
 ) -> None:
+    """Draw a scatter plot with a colour and marker for each label, in the order of `names` if given."""
     for place, name in enumerate(np.unique(labels) if names is None else names):
         if (chosen := labels == name).any():
             style = {"color": COLOURS[place % len(COLOURS)], "marker": _MARKERS[place % len(_MARKERS)]}
@@ -81,6 +83,7 @@ def dots_by_label(
 
 
 def legend(figure: Figure, axes: Axes) -> None:
+    """Put the legend of these axes below the figure, if anything on them has a label."""
     handles, labels = axes.get_legend_handles_labels()
     if labels:
         figure.legend(
@@ -98,25 +101,31 @@ def dial(figure: Figure, period: float, *place: int) -> Any:
     return axes
 
 
-def clock_face(figure: Figure, estimates: pd.DataFrame, period: float, doubtful: Array) -> None:
+def clock_face(figure: Figure, estimates: pd.DataFrame, period: float, unreliable: Array) -> None:
     """Each sample as a dot with its interval as an arc; the surest samples are outermost."""
     axes = dial(figure, period)
-    table = estimates.assign(doubtful=doubtful, width=estimates["upper"] - estimates["lower"]).dropna(subset="time")
+    table = estimates.assign(unreliable=unreliable, width=estimates["upper"] - estimates["lower"]).dropna(subset="time")
     table = table.iloc[:: -(-len(table) // 5000) or 1].sort_values("width")
     radius = np.linspace(1, 0.35 if len(table) > 8 else 1 - 0.08 * len(table), len(table))
-    colours = np.where(table["doubtful"], ORANGE, BLUE)
+    colours = np.where(table["unreliable"], ORANGE, BLUE)
     for row in range(0, len(table), -(-len(table) // 60) or 1):
         arc = circle.to_angle(np.linspace(table["lower"].iloc[row], table["upper"].iloc[row], 40), period)
         axes.plot(arc, np.full(40, radius[row]), color=colours[row], alpha=0.25 if len(table) > 12 else 0.6, lw=1.2)
-    labels = np.where(table["doubtful"], "doubtful", "estimate")
+    labels = np.where(table["unreliable"], "unreliable", "estimate")
     dots_by_label(
-        axes, circle.to_angle(table["time"], period), radius, labels, ["estimate", "doubtful"], samples=table["sample"]
+        axes,
+        circle.to_angle(table["time"], period),
+        radius,
+        labels,
+        ["estimate", "unreliable"],
+        samples=table["sample"],
     )
     axes.set(yticks=[], ylim=(0, 1.06))
     legend(figure, axes)
 
 
 def error_curves(figure: Figure, errors: Mapping[str, Array], period: float | None) -> None:
+    """Draw the cumulative distribution of each set of absolute errors, and on a cycle that of guessing."""
     axes, shares = figure.subplots(), np.linspace(0, 1, 201)
     for place, (name, error) in enumerate(errors.items()):
         axes.plot(np.nanquantile(error, shares), shares, label=short(name), ls=("-", "--", "-.")[place % 3])
@@ -131,6 +140,7 @@ def _panels_across(count: int) -> int:
 
 
 def panels(figure: Figure, count: int, share_x: bool = True) -> list[Axes]:
+    """Add `count` axes to a figure, in a grid of up to three columns, and return them row by row."""
     columns = _panels_across(count)
     grid = list(figure.subplots(-(-count // columns), columns, sharex=share_x, squeeze=False).ravel())
     for spare in grid[count:]:
@@ -139,5 +149,6 @@ def panels(figure: Figure, count: int, share_x: bool = True) -> list[Axes]:
 
 
 def panels_size(count: int) -> tuple[float, float]:
+    """The width and height, in inches, of a figure that holds `count` panels."""
     columns = _panels_across(count)
     return 4.6 if columns < 3 else 5.6, max(0.9 + 1.45 * -(-count // columns), 3.4)

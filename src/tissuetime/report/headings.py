@@ -45,6 +45,7 @@ _PATTERNS = (
 
 
 def heading(name: str) -> str:
+    """A column's heading in a report, such as "Variance explained" for `r2`."""
     if name in _HEADINGS:
         return _HEADINGS[name]
     for pattern, words in _PATTERNS:

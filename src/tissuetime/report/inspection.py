@@ -39,7 +39,10 @@ class InspectionFacts:
 
 
 def inspection_page(facts: InspectionFacts, data: Dataset, next_step: str) -> Page:
-    """`next_step` is the call that would come next, as the interface in use spells it."""
+    """The page of inspect: what was read, which bundled models fit it, and what to run next.
+
+    `next_step` is the call that would come next, as the interface in use spells it.
+    """
     fits = [
         f"{name} has {fit.found} of {fit.genes} genes{' (enough)' if fit.fits else ''}"
         for name, fit in facts.models.items()

@@ -28,17 +28,20 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_GENES, _MOST_DRAWN = 12, 300
-_DOUBTFUL = "unlike_training|assay_unknown"
+_UNRELIABLE = "unlike_training|assay_unknown"
 
 
 @dataclass(frozen=True)
 class Genes:
+    """The samples' values of a model's genes, with functions that give their likelihoods and fitted curves."""
+
     values: pd.DataFrame
     likelihoods: Likelihoods
     curves: Callable[[Array], tuple[Array, Array, Array, Array]]  # times, curves, SDs, and the values on their scale
 
 
 def remarks(mapped: bool, taught_by: int, against_truth: bool) -> list[str]:
+    """Sentences on what was assumed in mapping or calibrating the samples, and in scoring them against known times."""
     said = []
     if mapped:
         said.append(
@@ -59,6 +62,7 @@ def remarks(mapped: bool, taught_by: int, against_truth: bool) -> list[str]:
 
 
 def calibrated_card(card: Card, source: str, samples: int) -> Card:
+    """A model's card, with a note on its training data that offsets were learnt from `source`."""
     learnt = f"Offsets were learnt from {samples:,} samples in {source}, so it is for that lab's assay."
     return msgspec.structs.replace(card, training_data=f"{card.training_data} {learnt}".strip())
 
@@ -70,7 +74,7 @@ def _some(estimates: pd.DataFrame) -> pd.DataFrame:
 
 def _intervals(figure: Figure, estimates: pd.DataFrame, unit: str) -> None:
     axes, table = figure.subplots(), _some(estimates).sort_values("time")
-    colours, rows = np.where(table["flags"].str.contains(_DOUBTFUL), ORANGE, BLUE), np.arange(len(table))
+    colours, rows = np.where(table["flags"].str.contains(_UNRELIABLE), ORANGE, BLUE), np.arange(len(table))
     axes.hlines(rows, table["lower"], table["upper"], colors=colours.tolist(), alpha=0.35)
     dots(axes, table["time"], rows, table["sample"], c=colours, alpha=1)
     if "reported" in table:
@@ -85,8 +89,8 @@ def _on_curves(figure: Figure, estimates: pd.DataFrame, genes: Genes, unit: str)
     times, curves, sds, values = genes.curves(genes.values.to_numpy()[table.index])
     names = genes.values.columns[:_MOST_GENES]
     for gene, (axes, name) in enumerate(zip(panels(figure, len(names)), names, strict=True)):
-        curve, reach = curves[:, gene], 2 * sds[gene]
-        axes.fill_between(times, curve - reach, curve + reach, color=GREY, alpha=0.25, lw=0)
+        curve, half_width = curves[:, gene], 2 * sds[gene]
+        axes.fill_between(times, curve - half_width, curve + half_width, color=GREY, alpha=0.25, lw=0)
         axes.plot(times, curve, color=GREY)
         if len(table) == 1:
             axes.hlines(values[:, gene], table["lower"], table["upper"], color=BLUE)
@@ -102,8 +106,8 @@ def _headline(estimates: pd.DataFrame, unit: str) -> str:
     if not len(timed):
         return "No sample could be timed"
     if len(estimates) > 1:
-        reach = (timed["upper"] - timed["lower"]).median() / 2
-        return f"Timed {len(timed):,} of {counted(len(estimates), 'sample')}, typically to within {amount(reach, unit)}"
+        half_width = amount((timed["upper"] - timed["lower"]).median() / 2, unit)
+        return f"Timed {len(timed):,} of {counted(len(estimates), 'sample')}, typically to within {half_width}"
     only = timed.iloc[0]
     where = (
         f"{short(only['sample'], 40)} is at {amount(only['time'], unit)} ({only['lower']:.1f} to {only['upper']:.1f})"
@@ -138,6 +142,7 @@ def line_prediction_page(
     limit: float,
     were_booked: bool,
 ) -> Page:
+    """The page of predict for time on a line: estimates, calls of early and late, and gene curves."""
     estimates, unit = tables["estimates"], card["unit"]
     timed = int(estimates["time"].notna().sum())
     zero = f"Time zero is {card['time_zero']}. Each interval is meant to hold the true time for {level:.0%} of samples."
@@ -164,5 +169,5 @@ def line_prediction_page(
         sections + more_sections,
         f"A saved model timed each sample from {source}. To make the model: {method.description}",
         method.citations,
-        "caution" if 2 * estimates["flags"].str.contains(_DOUBTFUL).sum() > timed or not timed else "plain",
+        "caution" if 2 * estimates["flags"].str.contains(_UNRELIABLE).sum() > timed or not timed else "plain",
     )

@@ -17,7 +17,10 @@ _STEPS = 254  # a point is one byte, which is finer than the plot's pixels; the 
 
 
 def lookup_content(measured: Measurements, wanted: Array) -> dict[str, Any]:
-    """`wanted` are the features' places, the most interesting first: past the size limit, the last are left out."""
+    """The features' values and fitted curves, packed as JSON content for the report's script to draw.
+
+    `wanted` are the features' indices, the most interesting first: past the size limit, the last are left out.
+    """
     group_names, groups = np.unique(measured.labels, return_inverse=True)
     wanted = pd.unique(wanted)
     other_bytes = 4 * (len(group_names) * measured.basis.shape[1] + 4)

@@ -25,6 +25,8 @@ CURVE_POINTS = 61
 
 @dataclass(frozen=True)
 class Measurements:
+    """Features' values with the samples' times and groups, from which a report fits and plots curves."""
+
     values: Array  # (samples, features), log2
     samples: pd.Index
     names: pd.Index  # the features' titles
@@ -37,6 +39,7 @@ class Measurements:
 
     @cached_property
     def labels(self) -> Array:
+        """Each sample's group, or empty text where there are no groups. Shape: (samples,)."""
         return np.full(len(self.times), "") if self.groups is None else self.groups
 
     @cached_property
@@ -48,7 +51,7 @@ class Measurements:
         return harmonic_design(along, 1, self.harmonics)
 
     def periods_of(self, places: Array) -> Array:
-        """To three digits, so that features can share a fit. Zero on a line."""
+        """These features' periods, rounded to three digits so that features can share a fit. Zero on a line."""
         usual = self.period or 0.0
         if self.periods is None:
             return np.full(len(places), usual)
@@ -75,7 +78,7 @@ class Measurements:
         return [Plot(name, caption, partial(_curves, measured=self, places=np.array(places)), panels_size(len(places)))]
 
     def heat_map(self, caption: str, places: Array) -> Plot:
-        """`places` are already sorted by peak time."""
+        """A heat map of features against samples in time order. `places` are already sorted by peak time."""
         return Plot("heat_map", caption, partial(_heat_map, measured=self, places=places), (4.6, 4.4))
 
 

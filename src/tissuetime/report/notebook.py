@@ -26,6 +26,7 @@ def _table(table: pd.DataFrame) -> str:
 
 
 def result_html(page: Page, tables: Mapping[str, pd.DataFrame]) -> str:
+    """A result as HTML: its headline and findings, the top of its first table, and the size of each table."""
     lines = filter(None, [page.study, *page.findings])
     parts = [f"<p><strong>{_text(page.headline)}</strong></p>", *(f"<p>{_text(line)}</p>" for line in lines)]
     if tables:
@@ -36,6 +37,7 @@ def result_html(page: Page, tables: Mapping[str, pd.DataFrame]) -> str:
 
 
 def card_html(card: Mapping[str, Any]) -> str:
+    """A model's card as HTML, with its accuracy on held-out data."""
     lines = "".join(f"<li>{label}: {_text(shown(text, 600))}</li>" for label, text in card_lines(card))
     tested = pd.DataFrame.from_dict(card["held_out"], orient="index").rename_axis("tested on").reset_index()
     table = _table(tested) if len(tested) else ""

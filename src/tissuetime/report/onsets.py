@@ -55,6 +55,7 @@ def _headline(subjects: pd.DataFrame) -> str:
 
 
 def led_by_onsets(page: Page, tables: dict[str, pd.DataFrame]) -> Page:
+    """The page with melatonin onsets as its headline and first section; unchanged if none was estimated."""
     subjects = tables["subjects"]
     if subjects["onset_h"].isna().all():
         return page

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 _VERDICT = (
     "A cycle was called supported if its ring was closed and beat a null that keeps all correlations between features "
     "and the spread of samples along each axis, or if marker genes varied together as their known peak order implies. "
-    "It also had to remain once any column of the sample sheet that it followed was allowed for."
+    "It also had to remain once any column of the sample sheet that it followed was adjusted for."
 )
 
 
@@ -65,7 +65,10 @@ def _stability(figure: Figure, moves: Array, period: float) -> None:
 def _ring_section(estimates: pd.DataFrame, parts: list[Group], sheet: pd.DataFrame, period: float) -> Section:
     rows = np.concatenate([part.rows for part in parts])
     points = np.vstack([part.ordered.plane for part in parts])
-    caption = "Samples in the fitted plane, coloured by {}. A clean cycle shows as a ring; people fill a disc."
+    caption = (
+        "Samples in the fitted plane, coloured by {}. A clean cycle shows as a ring. In human cohorts the amplitude "
+        "varies, so samples need not lie on a ring."
+    )
     times = estimates["time"].iloc[rows].rename("Inferred time (h)")
     plane = partial(_plane, points=points, samples=estimates["sample"].iloc[rows])
     by_time = partial(plane, colours=times, period=period)
@@ -116,7 +119,7 @@ def _outliers_section(facts: OrderingFacts) -> Section:
 
 def _how_well(estimates: pd.DataFrame, facts: OrderingFacts) -> list[str]:
     half_width = (estimates["upper"] - estimates["lower"]).median() / 2
-    findings = [f"A typical sample's {facts.level:.0%} interval reaches {half_width:.1f} h to either side."]
+    findings = [f"A typical sample's {facts.level:.0%} interval extends {half_width:.1f} h to either side."]
     if near_centre := int(estimates["flags"].str.contains("near_centre").sum()):
         findings.append(f"Too near the middle of the ring to be timed: {near_centre:,} of {len(estimates):,} samples.")
     gap = circle.largest_gap(estimates["time"].dropna().to_numpy(), facts.period)
@@ -135,6 +138,7 @@ def ordering_page(
     facts: OrderingFacts,
     method: Method,
 ) -> Page:
+    """The page of order: whether a cycle is supported, the fitted ring, its features and any outliers."""
     estimates, supported = tables["estimates"], all(part.ordered.verdict.supported for part in parts)
     findings = []
     for part in parts:

@@ -16,6 +16,8 @@ _MANY_WRONG = 6
 
 @dataclass(frozen=True)
 class Section:
+    """One titled part of a page, with any of text, plots and a table."""
+
     title: str
     text: str = ""
     plots: Sequence[Plot] = ()
@@ -27,6 +29,8 @@ class Section:
 
 @dataclass(frozen=True)
 class Page:
+    """What a result says, for the terminal and the report alike: a headline, findings, sections and methods."""
+
     title: str
     headline: str
     findings: list[str] = field(default_factory=list)
@@ -39,7 +43,7 @@ class Page:
 
 
 def led_by_wrong_labels(page: Page, wrong: WrongLabels) -> Page:
-    """A wrong label spoils everything else on a page, so it comes first."""
+    """The page with a warning of any mislabelled times first, since they spoil everything else on it."""
     if not (samples := wrong.time_disagrees):
         return page
     swaps = listing([" with ".join(pair) for pair in wrong.likely_swaps]) if len(samples) < _MANY_WRONG else ""
@@ -54,6 +58,7 @@ def led_by_wrong_labels(page: Page, wrong: WrongLabels) -> Page:
 
 
 def flagged_section(estimates: pd.DataFrame) -> Section:
+    """The section that lists each raised flag with its number of samples and its meaning."""
     counts = count_flags(estimates["flags"])
     if not counts:
         return Section("Flags", "No sample is flagged.")
@@ -63,6 +68,7 @@ def flagged_section(estimates: pd.DataFrame) -> Section:
 
 
 def samples_section(estimates: pd.DataFrame, plots: Sequence[Plot] = ()) -> Section:
+    """The section with the table of estimates, which the terminal also prints if it is short."""
     return Section("Samples", "The full table is in estimates.csv.", plots, estimates, in_terminal=len(estimates) <= 12)
 
 
@@ -82,11 +88,12 @@ def card_lines(card: Mapping[str, Any]) -> list[tuple[str, str]]:
 
 
 def counted(number: int, noun: str) -> str:
+    """A number and its noun, with an s unless the number is one: "1 sample" or "1,200 samples"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def shown(value: object, longest: int) -> str:
-    """A cell as a reader wants it."""
+    """A cell as text for display: floats are rounded, missing values are empty and long text is cut."""
     if isinstance(value, float):
         if value != value:
             return ""

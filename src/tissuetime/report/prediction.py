@@ -21,10 +21,11 @@ from tissuetime.report.plot import Plot
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_DOUBTFUL = "unlike_training|wide_interval|low_amplitude|draws_disagree|unsampled_time|no_rhythm_seen"
+_UNRELIABLE = "unlike_training|wide_interval|low_amplitude|draws_disagree|unsampled_time|no_rhythm_seen"
 
 
 def clock_methods(card: dict[str, Any], method: Method) -> str:
+    """The methods paragraph on how a clock estimates times and their intervals."""
     return (
         f"Time on a {card['period']:g} h cycle was estimated from {card['panel_size']} genes with "
         f"{method.description}. Intervals were calibrated on held-out subjects or studies, and widened for samples "
@@ -33,7 +34,7 @@ def clock_methods(card: dict[str, Any], method: Method) -> str:
 
 
 def _face(figure: Figure, estimates: pd.DataFrame, period: float) -> None:
-    clock_face(figure, estimates, period, estimates["flags"].str.contains(_DOUBTFUL).to_numpy())
+    clock_face(figure, estimates, period, estimates["flags"].str.contains(_UNRELIABLE).to_numpy())
 
 
 def closing(tables: dict[str, pd.DataFrame], card: dict[str, Any], level: float) -> tuple[list[str], list[Section]]:
@@ -83,6 +84,7 @@ def _clock_headline(estimates: pd.DataFrame, half_width: float, period: float) -
 def clock_prediction_page(
     tables: dict[str, pd.DataFrame], card: dict[str, Any], method: Method, level: float, remarks: list[str]
 ) -> Page:
+    """The page of predict for a clock: the times on a dial, the flags, and any melatonin onsets."""
     estimates, period = tables["estimates"], card["period"]
     timed = estimates.dropna(subset="time")
     unlike = count_flags(estimates["flags"]).get("unlike_training", 0)
@@ -101,7 +103,7 @@ def clock_prediction_page(
         findings.append(f"Melatonin onset is estimated at {only['onset_clock']}. To confirm it, sample from {window}.")
     caption = (
         "Each dot is a sample's time in hours, and each arc an interval (60 are drawn at most). The surest samples are "
-        "outermost. Doubtful ones are unlike the training data, or have a low amplitude or a wide interval."
+        "outermost. Unreliable ones are unlike the training data, or have a low amplitude or a wide interval."
     )
     face = Plot("clock_face", caption, partial(_face, estimates=estimates, period=period), (4.6, 4.6))
     more_findings, more_sections = closing(tables, card, level)

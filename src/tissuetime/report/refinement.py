@@ -104,6 +104,7 @@ def _components(figure: Figure, table: pd.DataFrame, shares: Array, label: str) 
 
 
 def curves_section(estimates: pd.DataFrame, values: pd.DataFrame, likelihoods: Likelihoods, unit: str) -> Section:
+    """The interactive section that shows, for a chosen sample, each gene's likelihood over time."""
     genes = min(values.shape[1], 16)
     most = _MOST_CURVES // (60 * genes)
 
@@ -139,6 +140,7 @@ def curves_section(estimates: pd.DataFrame, values: pd.DataFrame, likelihoods: L
 
 
 def timeline_card(method: Method, column: str, unit: str, source: str, reported: Array) -> Card:
+    """The card of a model that refine has just fitted, with the range of its reported times."""
     return Card(
         title=f"A {method.name} model of '{column}'.",
         time_zero=f"zero in the training column '{column}'",
@@ -162,7 +164,7 @@ def _answer(estimates: pd.DataFrame, facts: RefinementFacts, limit: float) -> tu
                 f"day. Then use predict with a saved model, such as endometrium, or state {spell('noise')}."
             ),
         ]
-    unit, reach = facts.unit, (estimates["upper"] - estimates["lower"]).median() / 2
+    unit, half_width = facts.unit, (estimates["upper"] - estimates["lower"]).median() / 2
     refined, moved = counted(int(estimates["time"].notna().sum()), "time"), estimates["shift"].abs().mean()
     disagreeing = counted(count_flags(estimates["flags"]).get("asynchronous", 0), "sample")
     were_booked = facts.reported == "booked"
@@ -171,8 +173,9 @@ def _answer(estimates: pd.DataFrame, facts: RefinementFacts, limit: float) -> tu
         findings.insert(
             0,
             f"Samples with {found.column} = {found.label} are {amount(abs(found.gap), unit)} "
-            f"{'ahead of' if found.gap > 0 else 'behind'} others with the same reported time. That may "
-            "be their tissue, or either side's labels. Check how each was dated; the intervals allow for both.",
+            f"{'ahead of' if found.gap > 0 else 'behind'} others with the same reported time. Their tissue may "
+            "really differ, or the reported times of either set may be wrong. Check how each was dated; the intervals "
+            "account for both causes.",
         )
     noise = amount(facts.reported_noise_sd, unit, ".2f")
     if facts.noise_unclear and were_booked:
@@ -190,8 +193,8 @@ def _answer(estimates: pd.DataFrame, facts: RefinementFacts, limit: float) -> tu
             )
         findings.append(f"The SD between true and reported times {verb} {noise}.{rough}")
     findings.append(
-        f"A refined time is typically good to within {amount(reach, unit, '.2f')} ({facts.level:.0%} interval). The "
-        f"genes disagree in {disagreeing}, flagged asynchronous."
+        f"A refined time is typically good to within {amount(half_width, unit, '.2f')} ({facts.level:.0%} interval). "
+        f"The genes disagree in {disagreeing}, flagged asynchronous."
     )
     return f"Refined {refined}; they moved by {amount(moved, unit, '.2f')} on average", findings
 
@@ -267,6 +270,7 @@ def refinement_page(
     method: Method,
     limit: float,
 ) -> Page:
+    """The page of refine: refined against reported times, gene profiles and any further tests."""
     estimates = tables["estimates"]
     headline, findings = _answer(estimates, facts, limit)
     if facts.iterations:

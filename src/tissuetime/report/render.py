@@ -45,6 +45,7 @@ def _styled() -> Iterator[None]:
 
 
 def draw(plot: Plot) -> Figure:
+    """Draw a plot on a new Matplotlib figure, in the reports' style."""
     with _styled():
         figure = Figure(plot.size, layout="constrained")
         plot.draw(figure)
@@ -52,6 +53,7 @@ def draw(plot: Plot) -> Figure:
 
 
 def save_plot(plot: Plot, target: Path | io.BytesIO, format: str) -> Figure:
+    """Draw a plot, write it to a file or buffer in the given image format, and return the figure."""
     with _styled():
         figure = draw(plot)
         if format == "svg":
@@ -86,6 +88,7 @@ def _lookup(page: Page, tables: list[ShownTable | None]) -> dict[str, Any] | Non
 
 
 def write_page(page: Page, summary: dict[str, Any], synonyms: list[list[str]], path: Path) -> None:
+    """Write a page as one self-contained HTML file, with its plots, tables and scripts embedded."""
     environment = Environment(loader=PackageLoader("tissuetime.report"), autoescape=True, trim_blocks=True)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.filters.update(embedded=_embedded, in_rows=_in_rows)

@@ -180,7 +180,7 @@ def _methods(facts: RhythmFacts, method: Method, samples: pd.DataFrame) -> str:
         "Repeated measurements of a sample were averaged.": samples["unit"].duplicated().any(),
         method.description: True,
         f"The curves had {facts.harmonics} harmonics.": facts.harmonics > 1,
-        "Each feature's period was searched for, and its p-value allows for the search.": facts.period_range,
+        "Each feature's period was searched for, and its p-value is adjusted for the search.": facts.period_range,
         f"The covariates were {', '.join(facts.adjusted_for)}.": facts.adjusted_for,
         "Each subject had its own level, as a random effect.": facts.subjects_repeat,
         random_rhythms: facts.random_rhythms,
@@ -202,6 +202,7 @@ def rhythms_page(
     method: Method,
     caveat: str,
 ) -> Page:
+    """The page of rhythms: the rhythmic features and, where there are groups, how their rhythms differ."""
     table, samples, period = tables["rhythms"], tables["tested_samples"], facts.period
     groups = samples["group"].to_numpy(str) if facts.groups else None
     measured = Measurements(
@@ -246,6 +247,7 @@ def rhythms_page(
 
 
 def overlap_page(tables: dict[str, pd.DataFrame], which: str, shared: int) -> Page:
+    """The page of overlap: how many features fall in each combination of lists, and which they are."""
     table = tables["overlap"]
     everywhere = int(table["features"][table.drop(columns="features").all(axis=1)].sum())
     plots = [

@@ -24,12 +24,16 @@ _BOUNDS_OF = {"peak_time": "peak", "onset_h": "onset", "blood_onset_h": "blood_o
 
 
 def packed(array: Array, kind: str) -> str:
+    """An array's bytes in the NumPy dtype `kind`, as base64 text for the report's script."""
     return base64.b64encode(np.ascontiguousarray(array, kind).tobytes()).decode()
 
 
 @dataclass(frozen=True)
 class Column:
-    """Its distinct cells in rising order, and each row's rank among them: so the browser need not format or compare."""
+    """A displayed column, held as its distinct cells in rising order and each row's rank among them.
+
+    The browser then need not format or compare values.
+    """
 
     name: str
     heading: str
@@ -40,22 +44,27 @@ class Column:
 
 @dataclass(frozen=True)
 class ShownTable:
+    """A table formatted for a report. `total` counts its rows before any were cut to limit the file's size."""
+
     columns: list[Column]
     places: Array  # each row's index in the whole table
     total: int
 
     @classmethod
     def of(cls, table: pd.DataFrame) -> "ShownTable":
+        """Format a DataFrame: put the key columns first, drop empty columns, and cut rows past the size limit."""
         names = [name for name in _in_reading_order(table) if not _is_empty(table[name])]
         first = table.head(min(_MOST_ROWS, _MOST_CELLS // max(len(names), 1)))
         return cls([_column(str(name), first[name]) for name in names], first.index.to_numpy(), len(table))
 
     def first_rows(self, count: int) -> list[list[str]]:
+        """The cells of the first `count` rows as text, for the table's static HTML."""
         return [
             [column.cells[column.ranks[row]] for column in self.columns] for row in range(min(count, len(self.places)))
         ]
 
     def content(self, with_places: bool) -> dict[str, Any]:
+        """The table as JSON content for the report's script, with each row's index if `with_places` is set."""
         columns = [
             {
                 "name": column.name,

@@ -35,6 +35,7 @@ TIME_ZERO = {"melatonin": "dim-light melatonin onset", "clock": "midnight", "zei
 def clock_card(
     method: Method, column: str, target: str, source: str, training: Study, figures: dict[str, pd.DataFrame]
 ) -> Card:
+    """The card of a newly trained clock, with its held-out accuracy and the limits of its sampling times."""
     limits = []
     if (gap := circle.largest_gap(training.times, training.period)) > training.period / 3:
         limits.append(
@@ -101,6 +102,7 @@ def panel_measurements(training: Study, panel: pd.Series) -> Measurements:
 def training_page(
     tables: dict[str, pd.DataFrame], card: dict[str, Any], method: Method, held: str, chance: float, panel: Measurements
 ) -> Page:
+    """The page of train: the clock's cross-validated accuracy against chance, and its genes."""
     figures, period = tables["accuracy"], card["period"]
     error = figures.iloc[0]
     learnt = error["upper"] < chance and error["value"] < 0.85 * chance
@@ -136,6 +138,7 @@ def training_page(
 def comparison_page(
     tables: dict[str, pd.DataFrame], period: float, methods: Sequence[Method], with_draws: list[str]
 ) -> Page:
+    """The page of compare: each method's accuracy on the same test samples, and tests between methods."""
     comparison = tables["comparison"]
     means = comparison.groupby("method", sort=False)["mean_error"].mean().sort_values()
     plots = [

@@ -37,7 +37,7 @@ class GroupVerdict:
 
 @dataclass(frozen=True, kw_only=True)
 class OrderingFacts:
-    """As summary.json holds them."""
+    """The summary of order in summary.json: the verdict, its evidence, the time origin and the outliers."""
 
     verdict: Literal["supported", "unsupported"]
     reason: str
@@ -54,7 +54,7 @@ class OrderingFacts:
 
 
 def ordering_facts(ordered: OrderedStudy, fixed_by: FixedBy, period: float, level: float) -> OrderingFacts:
-    """The facts of one ordering."""
+    """Summarise an ordering's verdicts, time origin and outliers for summary.json."""
     estimates, features = ordered.tables["estimates"], ordered.tables["features"]
     verdicts = {
         group.name: GroupVerdict(

@@ -12,6 +12,7 @@ from tissuetime.io.tables.reshape import from_columns
 
 
 def read(grid: Grid) -> Dataset | None:
+    """Read a GCT matrix, with its column metadata as the sample sheet; None for another format."""
     if first_cell(grid.head[0]) not in ("#1.2", "#1.3"):
         return None
     sizes = grid.head[1][: reach(grid.head[1])] if len(grid.head) > 2 else []

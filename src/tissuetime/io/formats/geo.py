@@ -15,6 +15,7 @@ from tissuetime.io.tables.reshape import from_columns
 
 
 def read(grid: Grid) -> Dataset | None:
+    """Read a GEO series matrix, with its sample characteristics as the sheet; None for another format."""
     if (begin := _table_begin(grid)) is None:
         return None
     table = grid.table(begin + 1, last_line="!series_matrix_table_end")

@@ -26,6 +26,7 @@ _LOG_BASES: dict[float, ScaleName] = {2: "log", math.e: "ln", 10: "log10"}
 
 
 def read(path: Path, request: Request) -> Dataset:
+    """Read an HDF5 file that holds either an AnnData or 10x counts."""
     import h5py
     from anndata.io import read_elem, sparse_dataset
 
@@ -63,6 +64,7 @@ def _points_outside(file: Any) -> bool:
 
 
 def from_anndata(data: Any, request: Request) -> Dataset:
+    """Convert an AnnData in memory, taking X or the requested matrix as the values and `obs` as the sheet."""
     name = "the AnnData object"
     if not hasattr(data, "obs"):  # an AnnData's .raw
         data = data.to_adata()

@@ -17,6 +17,7 @@ _LEAST_SHARE_IMAGED = 0.75
 
 
 def read(grid: Grid) -> Dataset | None:
+    """Read an RCC file's counts, scaled by housekeeping genes or else positive controls; None for another format."""
     if first_cell(grid.head[0]) != "<Header>" or (start := grid.row_with("CodeClass", "Name", "Count")) is None:
         return None
     rows = list(grid.rows())[start:]

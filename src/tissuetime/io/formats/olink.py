@@ -16,12 +16,16 @@ _NOT_SAMPLES = r"(?i)|(?:max |plate )?LOD|Missing data freq\.?|Normali[sz]ation|
 
 
 def read(grid: Grid) -> Dataset | None:
+    """Read Olink's long table, which has a row for each sample and assay; None for another format."""
     start = grid.row_with(*COLUMNS)
     return None if start is None else from_npx(grid.table(start))
 
 
 def read_wide(grid: Grid) -> Dataset | None:
-    """Rows that describe the assays, a row for each sample, and closing rows such as the limits of detection."""
+    """Read Olink's wide workbook; None for another format.
+
+    It has rows that describe the assays, a row for each sample, and closing rows such as the limits of detection.
+    """
     above = {first_cell(row).casefold(): number for number, row in enumerate(grid.head[:12])}
     if not {"assay", "olinkid"} <= set(above):
         return None
@@ -49,6 +53,7 @@ def read_wide(grid: Grid) -> Dataset | None:
 
 
 def from_npx(table: Table) -> Dataset:
+    """Reshape a long table of NPX values (log2) into a matrix, without control samples and control assays."""
     sample, assay, value = map(table.need, COLUMNS)
     control_sample = table.text(sample).str.contains(r"(?i)^(?:CONTROL_SAMPLE|NEG_CTRL|PLATE_CTRL)")
     control_sample |= ~table.text_of("SampleType").str.upper().isin(["", "SAMPLE"])

@@ -32,6 +32,7 @@ _DIANN_ANNOTATION = ("Protein.", "Genes", "First.Protein", "N.Sequences", "N.Pro
 
 
 def read_maxquant(grid: Grid) -> Dataset | None:
+    """Read the intensities or SILAC ratios in MaxQuant's proteinGroups.txt; None for another format."""
     if (start := grid.row_with("Protein IDs", "Majority protein IDs")) is None:
         return None
     table = grid.table(start, text=True)  # MaxQuant leaves out a row's last cells when they are empty
@@ -94,7 +95,10 @@ def _maxquant_marks(table: Table) -> tuple[pd.Index, Array]:
 
 
 def read_perseus(grid: Grid) -> Dataset | None:
-    """Rows that start with #! give each column's type, of which E is a sample, and the samples' groups."""
+    """Read a matrix exported from Perseus; None for another format.
+
+    Rows that start with #! give each column's type, of which E is a sample, and the samples' groups.
+    """
     described = {
         found[1]: [found[2], *row[1:]] for row in grid.head[1:50] if (found := _PERSEUS_ROW.fullmatch(first_cell(row)))
     }
@@ -116,6 +120,7 @@ def read_perseus(grid: Grid) -> Dataset | None:
 
 
 def read_fragpipe(grid: Grid) -> Dataset | None:
+    """Read the intensities in FragPipe's combined_protein.tsv or protein.tsv; None for another format."""
     if (start := grid.row_with("Protein", "Protein ID", "Entry Name")) is None:
         return None
     table = grid.table(start)
@@ -131,6 +136,7 @@ def read_fragpipe(grid: Grid) -> Dataset | None:
 
 
 def read_fragpipe_tmt(grid: Grid) -> Dataset | None:
+    """Read a FragPipe TMT-Integrator report, without its reference channels; None for another format."""
     if (start := grid.row_with("Index", "ReferenceIntensity")) is None:
         return None
     table = grid.table(start)
@@ -140,6 +146,7 @@ def read_fragpipe_tmt(grid: Grid) -> Dataset | None:
 
 
 def read_diann(grid: Grid) -> Dataset | None:
+    """Read DIA-NN's matrix of protein groups; None for another format. A report of precursors is refused."""
     if (start := grid.row_with("Protein.Group", "Protein.Names", "Genes")) is None:
         return None
     table = grid.table(start)
@@ -152,6 +159,7 @@ def read_diann(grid: Grid) -> Dataset | None:
 
 
 def read_spectronaut(grid: Grid) -> Dataset | None:
+    """Read the protein quantities in a long or wide Spectronaut report; None for another format."""
     if (start := grid.row_with(("PG.ProteinGroups", "PG.ProteinAccessions"))) is None:
         return None
     table = grid.table(start)

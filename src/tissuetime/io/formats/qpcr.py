@@ -25,6 +25,7 @@ def _has(row: Row, *columns: tuple[str, ...]) -> bool:
 
 
 def read(grid: Grid) -> Dataset | None:
+    """Read a qPCR export's Ct values, averaging technical replicates and dropping controls; None for another format."""
     # QuantStudio puts thousands of rows of raw curves between its starred preamble and the results.
     if first_cell(grid.head[0]).startswith("* "):
         grid = grid.through(lambda row: _has(row, _CYCLE) and (_has(row, _WELL) or _has(row, _TARGET)))

@@ -26,6 +26,7 @@ _QUANTIFIERS = {
 
 
 def read_featurecounts(grid: Grid) -> Dataset | None:
+    """Read the counts and gene lengths in a featureCounts table; None for another format."""
     if (start := grid.row_with("Geneid", "Chr", "Strand", "Length")) is None:
         return None
     table = grid.table(start)
@@ -35,7 +36,10 @@ def read_featurecounts(grid: Grid) -> Dataset | None:
 
 
 def read_htseq(grid: Grid) -> Dataset | None:
-    """One sample's counts, named after the file. Joined tables of several samples are plain tables."""
+    """Read one sample's HTSeq counts, and name it after the file; None for another format.
+
+    Joined tables of several samples are read as plain tables.
+    """
     start = grid.header_row()
     first, *rest = [row for row in grid.head[start : start + 200] if reach(row)]
     counts = rest and all(reach(row) == 2 and row[1].strip().isdigit() for row in [*rest, first][:-1])
@@ -69,7 +73,10 @@ def _htseq_with_attributes(grid: Grid, start: int, name: str) -> Dataset | None:
 
 
 def read_transcripts(grid: Grid) -> Dataset | None:
-    """One sample's TPM. It is named after its folder where the program gives every file the same name."""
+    """Read one sample's TPM from Salmon, kallisto or RSEM; None for another format.
+
+    The sample is named after its folder where the program gives every file the same name.
+    """
     for format, names in _QUANTIFIERS.items():
         if (start := grid.row_with("TPM", *names)) is not None:
             table, path = grid.table(start), Path(grid.name).resolve()
@@ -79,6 +86,10 @@ def read_transcripts(grid: Grid) -> Dataset | None:
 
 
 def read_star(grid: Grid) -> Dataset | None:
+    """Read one sample's counts from STAR's ReadsPerGene.out.tab; None for another format.
+
+    The library's strandedness is inferred from the counts unless the user states it.
+    """
     start = grid.header_row()
     if first_cell(grid.head[start]) != "N_unmapped" or reach(grid.head[start]) != 4:
         return None
@@ -110,6 +121,7 @@ def _strand(forward: float, reverse: float, name: str) -> Literal["unstranded", 
 
 
 def read_tacseq(grid: Grid) -> Dataset | None:
+    """Read the molecule counts in TAC-seq's long table; None for another format."""
     if (start := grid.row_with("sample", "locus", "molecule_count")) is None:
         return None
     table = grid.table(start)

@@ -14,6 +14,7 @@ _SCALING_COLUMNS = ("normscale", "anml", "hybcontrol")
 
 
 def read(grid: Grid) -> Dataset | None:
+    """Read an ADAT file's intensities, without control samples and control reagents; None for another format."""
     if not any(first_cell(row).upper() == "^HEADER" for row in grid.head[:20]):
         return None
     grid = grid.through(lambda row: first_cell(row).upper() == "^TABLE_BEGIN")

@@ -24,6 +24,7 @@ _GENES = "Gene Expression"  # the same matrix may count antibodies or guides too
 
 
 def read_mtx(path: Path, request: Request) -> Dataset:
+    """Read a matrix.mtx and the barcodes and features beside it, and sum its cells into pseudobulk samples."""
     lists = _list_beside(path, "barcodes"), _list_beside(path, "features", "genes")
     barcodes, features = _read_list(lists[0])[0], _read_list(lists[1]).reindex(columns=range(3))
     features = features.set_axis(["id", "name", "feature_type"], axis=1)
@@ -64,7 +65,10 @@ def _mtx_blocks(path: Path, cells: int, features: int) -> Iterator[pseudobulk.Bl
 
 
 def read_h5(stored: Any, path: Path, request: Request) -> Dataset:
-    """`stored` is the file's group `matrix`, which keeps one cell's counts after another's."""
+    """Read a 10x .h5 file, and sum its cells into pseudobulk samples.
+
+    `stored` is the file's group `matrix`, which keeps one cell's counts after another's.
+    """
     from scipy import sparse
 
     features = pd.DataFrame({name: stored["features"][name].asstr()[:] for name in ("id", "name", "feature_type")})

@@ -27,6 +27,7 @@ _BY_COLUMNS = {
 
 
 def refuse_by_name(path: Path) -> None:
+    """Raise an InputError that says what to give instead, if the file's ending is that of an unsupported format."""
     name = path.name.lower().removesuffix(".gz")
     for endings, what in _BY_ENDING.items():
         if name.endswith(endings):
@@ -34,6 +35,7 @@ def refuse_by_name(path: Path) -> None:
 
 
 def refuse_by_content(grid: Grid) -> None:
+    """Raise an InputError that says what to give instead, if the first rows show an unsupported format."""
     found = [
         what
         for starts, what in _BY_FIRST_CELL.items()

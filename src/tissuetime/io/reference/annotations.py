@@ -19,7 +19,7 @@ GeneSets: TypeAlias = TableSource | Mapping[str, Iterable[str]]
 
 
 def read_gene_sets(source: GeneSets) -> dict[str, set[str]]:
-    """From a GMT file, a dict of names and their genes, or a table with a row for each set and gene."""
+    """Read gene sets from a GMT file, a dict of names and their genes, or a table with a row for each set and gene."""
     if isinstance(source, Mapping):
         require(not any(isinstance(genes, str) for genes in source.values()), "Give each gene set as a list of genes.")
         return {str(name): set(map(str, genes)) for name, genes in source.items()}
@@ -45,7 +45,7 @@ def _read_gmt(path: Path) -> dict[str, set[str]]:
 
 
 def read_gene_list(path: Path) -> list[str]:
-    """One gene on each line, or all on one."""
+    """Read gene names from a text file that has one on each line, or all on one line."""
     with open_text(path) as stream:
         lines = [re.findall(r'[^,;\t"]+', line) for line in stream.read().splitlines() if line.strip(",; \t")]
     genes = lines[0] if len(lines) == 1 else [line[0] for line in lines if line]

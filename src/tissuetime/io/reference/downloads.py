@@ -46,6 +46,7 @@ def _cache() -> Path:
 
 
 def is_cached(name: str) -> bool:
+    """Whether a named table or GEO accession has already been downloaded."""
     found = address_of(name)
     return found is not None and (_cache() / found[0]).exists()
 

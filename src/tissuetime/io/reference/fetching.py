@@ -15,11 +15,14 @@ _PASSING = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS, *range(500
 
 
 class NotThereError(InputError):
-    pass
+    """The server answered 404 Not Found, so the caller may try another address."""
 
 
 def fetch(address: str, path: Path, last_line: bytes = b"", is_page: bool = False) -> None:
-    """`last_line` must close the file. Failures that may pass are tried again."""
+    """Download an address to a file, retrying after temporary failures.
+
+    `last_line` must close the file. An HTML page is refused unless `is_page` is set.
+    """
     if mirror := os.environ.get("TISSUETIME_MIRROR"):
         address = mirror.rstrip("/") + urlsplit(address)._replace(scheme="", netloc="").geturl()
     path.parent.mkdir(parents=True, exist_ok=True)

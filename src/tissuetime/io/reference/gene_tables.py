@@ -17,6 +17,8 @@ _MOUSE, _HUMAN = "10090", "9606"  # NCBI's taxon ids
 
 @dataclass(frozen=True)
 class GeneTable:
+    """Lookups from gene ids to symbols, and from mouse symbols to their human orthologues."""
+
     own: dict[str, str]  # each upper-case id that points to one gene only, with that gene's symbol as it is spelt
     orthologues: dict[str, str]  # each mouse symbol that has one human orthologue, with the human symbol
 
@@ -24,11 +26,12 @@ class GeneTable:
         return GeneTable(self.own | other.own, self.orthologues | other.orthologues)
 
     def human_symbols(self) -> dict[str, str]:
-        """Genes of both species are matched by these."""
+        """Each id's upper-case symbol, or that of its human orthologue, by which both species are matched."""
         return {name: self.orthologues.get(symbol, symbol).upper() for name, symbol in self.own.items()}
 
 
 def read_gene_table(source: TableSource) -> GeneTable:
+    """Read the ids, symbols and orthologues in an HGNC or MGI gene table, or in MGI's homology table."""
     table = open_table(source, Reading(), text=True)
     if table.find("DB Class Key") is None:
         pairs = pd.DataFrame({"mouse": _approved(table), "human": table.text_of("human orthologs")})

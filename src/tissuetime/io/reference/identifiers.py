@@ -34,6 +34,7 @@ def members_of(name: str) -> list[str]:
 
 
 def only_count_rows(features: Sequence[str]) -> bool:
+    """Whether ids look like row numbers that count from 0 or 1, judged by the first three and the last."""
     return list(features[:3]) in (["0", "1", "2"], ["1", "2", "3"]) and features[-1] in (
         str(len(features)),
         str(len(features) - 1),
@@ -56,6 +57,7 @@ def share_like_genes(names: pd.Index) -> float:
 
 
 def id_kind(features: pd.Index) -> str:
+    """The kind of identifier that most features have, in words such as "Ensembl ids"."""
     some = [members_of(name)[0] for name in features[:: max(1, len(features) // 500)]]
     for kind, pattern in (
         ("Ensembl ids", r"ENS[A-Z]*\d{11}"),
@@ -69,6 +71,7 @@ def id_kind(features: pd.Index) -> str:
 
 
 def id_notes(features: Iterable[str]) -> list[str]:
+    """Notes for the user on repeated ids, and on gene symbols that a spreadsheet turned into dates."""
     names = pd.Index(features)
     notes = []
     if dates := [name for name in names if ("-" in name or "/" in name) and DATE_FOR_SYMBOL.fullmatch(name.upper())]:

@@ -17,11 +17,14 @@ from tissuetime.io.tables.text import lines_of, open_text
 
 
 def unversioned(ids: pd.Index) -> pd.Index:
+    """The ids with the version suffix, such as ".12", removed from Ensembl ids."""
     return ids.str.replace(r"^(ENS\w+)\.\d+$", r"\1", regex=True)
 
 
 @dataclass(frozen=True)
 class ProbeMap:
+    """The text columns of a table from probes or transcripts to genes, before its column of probes is chosen."""
+
     name: str
     columns: list[pd.Index]
     gene_column: int | None  # where the header says which it is
@@ -48,6 +51,7 @@ def _platform_table(path: Path) -> Grid:
 
 
 def read_probe_map(source: TableSource | Mapping[str, str] | pd.Series) -> ProbeMap:
+    """Read a map from probes to genes, given as a table, a GEO platform file or a dict."""
     if isinstance(source, Mapping | pd.Series):
         source = pd.Series(source, name="symbol").rename_axis("probe").reset_index()
     if isinstance(source, str | Path):

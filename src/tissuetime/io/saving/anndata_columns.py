@@ -12,7 +12,10 @@ from tissuetime.core.errors import listing, require
 def add_columns(
     adata: Any, key: str, by_sample: Mapping[str, pd.DataFrame], by_feature: Mapping[str, pd.DataFrame]
 ) -> None:
-    """Either all of the columns are added or none. After the first table, columns carry their table's name too."""
+    """Add tables of results to `adata.obs` and `adata.var`, as columns whose names start with `key`.
+
+    Either all of the columns are added or none. After the first table, columns carry their table's name too.
+    """
     require(hasattr(adata, "obs") and hasattr(adata, "var"), f"Give an AnnData, not a {type(adata).__name__}.")
     for_obs = _columns(key, by_sample, "sample", adata.obs_names)
     for_var = _columns(key, by_feature, "feature", adata.var_names)

@@ -15,7 +15,7 @@ def _from_format_1(model: Stored) -> Stored:
 
 
 def _clock_from_format_1(model: Stored) -> Stored:
-    ladder = {
+    mixture_components = {
         "noises": [0.8, 1.6, 4.0],
         "further_noises": [10.0, 100.0],
         "platforms": [0, 0.25, 0.5, 1, 2, 4, 8, 16, 32, 64, 256, 2000],
@@ -35,7 +35,7 @@ def _clock_from_format_1(model: Stored) -> Stored:
     }
     scenarios = {"weights": [1.0], "amplitudes": [1.0], "offsets": [[0.0] * len(model["profile"]["within"])]}
     model = model | {
-        "profile": model["profile"] | {"ladder": ladder, "scenarios": scenarios},
+        "profile": model["profile"] | {"ladder": mixture_components, "scenarios": scenarios},
         "trust": model.get("trust", {}) | trust,
     }
     model["least_count"] = 0

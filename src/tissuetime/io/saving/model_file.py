@@ -25,11 +25,13 @@ class _Envelope(msgspec.Struct):
 
 
 def encode_model(model: object) -> bytes:
+    """A model as JSON bytes, wrapped with the format's name and version."""
     content = {"format": FORMAT, "format_version": FORMAT_VERSION, "model": model}
     return msgspec.json.encode(content, enc_hook=lambda array: array.tolist()) + b"\n"
 
 
 def write_model(model: object, path: Path) -> None:
+    """Save a model as a JSON file in the current format."""
     path.write_bytes(encode_model(model))
 
 
@@ -41,11 +43,12 @@ def _array(_: type, stored: Any) -> Any:
 
 
 def read_model(path: Path, kinds: type[Model]) -> Model:
+    """Load a model file, migrate it from any older format, and validate it against the type `kinds`."""
     require(path.stat().st_size <= _MOST_BYTES, f"{path}: at over {_MOST_BYTES // 10**6} MB, this is not a model file.")
-    mend = f"Give the model.json that {spell_verb('train')} or {spell_verb('refine')} wrote."
+    fix = f"Give the model.json that {spell_verb('train')} or {spell_verb('refine')} wrote."
     try:
         envelope = msgspec.json.decode(path.read_bytes().removeprefix(b"\xef\xbb\xbf"), type=_Envelope)
-        require(envelope.format == FORMAT, f"{path}: not a tissuetime model. {mend}")
+        require(envelope.format == FORMAT, f"{path}: not a tissuetime model. {fix}")
         require(
             envelope.format_version <= FORMAT_VERSION,
             f"{path}: the model is in format {envelope.format_version}, and this release reads formats up to "
@@ -56,4 +59,4 @@ def read_model(path: Path, kinds: type[Model]) -> Model:
             stored = MIGRATIONS[version](stored)
         return msgspec.convert(stored, kinds, dec_hook=_array)
     except (msgspec.DecodeError, UnicodeError, RecursionError, LookupError, TypeError) as error:
-        raise InputError(f"{path}: the model file is damaged, or is not a model ({error}). {mend}") from error
+        raise InputError(f"{path}: the model file is damaged, or is not a model ({error}). {fix}") from error

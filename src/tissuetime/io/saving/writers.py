@@ -25,7 +25,7 @@ _LONG_TABLE = 20_000
 
 
 def write_table(table: pd.DataFrame, path: Path) -> None:
-    """CSV in which no cell is a formula."""
+    """Write a table as CSV, escaping any text that a spreadsheet would run as a formula."""
     table = table.rename(columns=lambda name: guard_formula(str(name))).reset_index(drop=True)
     for name in table.columns[[dtype.kind not in "fiub" for dtype in table.dtypes]]:
         text = table[name].astype("string[pyarrow]")
@@ -119,7 +119,7 @@ def _move_all_or_none(moves: list[tuple[Path, Path]]) -> None:
 
 
 def write_file(path: Path, write: Writer, overwrite: bool) -> None:
-    """One file, whole or not at all."""
+    """Write one file atomically: `write` fills a temporary file, which is then moved to `path`."""
     require(not path.is_dir(), f"{path}: this is a folder. Give a file's name.")
     require(
         overwrite or not path.exists(),

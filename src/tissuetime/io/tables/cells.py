@@ -36,6 +36,7 @@ def to_number(text: str, decimal: str = ".") -> float | None:
 
 
 def is_number(text: str, decimal: str = ".") -> bool:
+    """Whether a cell holds a number, as opposed to other text or a missing value."""
     number = to_number(text, decimal)
     return number is not None and number == number
 
@@ -90,4 +91,5 @@ def guard_formula(text: str) -> str:
 
 
 def unguard_formula(text: str) -> str:
+    """Remove the apostrophe that `guard_formula` puts before text that looks like a formula."""
     return text[1:] if text.startswith("'") and FORMULA.match(text) else text

@@ -20,6 +20,7 @@ _EXCEL_DAY_ZERO = datetime(1899, 12, 31)
 
 
 def magic_of(path: Path) -> bytes:
+    """A file's first eight bytes, which identify its format. A missing or empty file is an InputError."""
     require(path.is_file(), f"{path}: no such file.")
     with path.open("rb") as stream:
         magic = stream.read(8)
@@ -28,15 +29,18 @@ def magic_of(path: Path) -> bytes:
 
 
 def is_parquet(path: Path) -> bool:
+    """Whether a file starts with Parquet's magic bytes and is not named as a text table."""
     return magic_of(path).startswith(b"PAR1") and path.suffix.lower() not in (".csv", ".tsv", ".txt")
 
 
 def open_grid(path: Path, reading: Reading) -> Grid:
+    """Open a workbook or a delimited text file as rows of text cells."""
     packed = magic_of(path).startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
     return _worksheet(path, reading) if packed and path.suffix.lower() in _WORKBOOKS else TextGrid(path, reading)
 
 
 def open_table(source: TableSource, reading: Reading, text: bool = False) -> Table:
+    """Open a DataFrame, Parquet file, workbook or text file as a table. `text` is as in `Grid.table`."""
     if isinstance(source, pd.DataFrame):
         return Table.from_frame(source, "the DataFrame")
     require(isinstance(source, str | Path), f"A table must be a path or a DataFrame, not a {type(source).__name__}.")
@@ -82,7 +86,7 @@ def _cell_text(cell: object) -> str:
 
 
 def parquet_table(path: Path) -> Table:
-    """Columns stay on disk until they are asked for. A saved pandas index comes first."""
+    """Open a Parquet file as a table whose columns are read on demand. A saved pandas index comes first."""
     import pyarrow as pa
     from pyarrow import parquet
 

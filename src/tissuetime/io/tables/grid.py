@@ -22,11 +22,15 @@ def reach(row: Row) -> int:
 
 
 def first_cell(row: Row) -> str:
+    """A row's first cell without surrounding white space; empty text for an empty row."""
     return row[0].strip() if row else ""
 
 
 class Grid:
-    """`head` holds the first rows, which is all that telling formats apart takes."""
+    """A file's rows of text cells, before its header has been found.
+
+    `head` holds the first rows, which are enough to tell formats apart.
+    """
 
     def __init__(self, name: str, head: list[Row], reading: Reading, format: str, delimiter: str = ";") -> None:
         self.name, self.head, self.reading, self.format, self.delimiter = name, head, reading, format, delimiter
@@ -34,9 +38,11 @@ class Grid:
         require(any(map(reach, head)), f"{name}: the file is empty.")
 
     def rows(self) -> Iterator[Row]:
+        """Iterate over all of the file's rows, from the first."""
         return iter(self.head)
 
     def find_row(self, test: Callable[[Row], bool]) -> int | None:
+        """The index of the first row in `head` that passes `test`, or None."""
         return next((number for number, row in enumerate(self.head) if test(row)), None)
 
     def row_with(self, *names: str | tuple[str, ...]) -> int | None:

@@ -23,13 +23,17 @@ _TABLE_ENDINGS = (".csv", ".tsv", ".sf", ".gct")
 
 
 class Unpacked(io.RawIOBase):
+    """A binary stream of a file's decompressed bytes, which raises an InputError once they pass a limit."""
+
     def __init__(self, path: Path, packed: IO[bytes], stream: IO[bytes], limit: int) -> None:
         self.path, self.packed, self.stream, self.limit, self.count = path, packed, stream, limit, 0
 
     def readable(self) -> bool:
+        """Always true, as `io.BufferedReader` requires."""
         return True
 
     def readinto(self, buffer: Any) -> int:
+        """Fill the buffer with the next decompressed bytes, and return how many were read."""
         try:
             block = self.stream.read(len(buffer))
         except (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
@@ -41,6 +45,7 @@ class Unpacked(io.RawIOBase):
 
     @property
     def is_plain(self) -> bool:
+        """Whether the file is uncompressed, so that it can also be read directly by its path."""
         return self.stream is self.packed
 
     def likely_size(self) -> float:
@@ -50,6 +55,7 @@ class Unpacked(io.RawIOBase):
 
 @contextmanager
 def unpacked(path: Path, limit: int = limits.MOST_BYTES) -> Iterator[Unpacked]:
+    """Open a plain, gzip, bzip2, xz or zip file as a stream of at most `limit` decompressed bytes."""
     with ExitStack() as stack:
         packed = stack.enter_context(path.open("rb"))
         magic = packed.peek(8)

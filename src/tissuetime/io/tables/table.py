@@ -37,6 +37,8 @@ def categorical_columns(frame: pd.DataFrame) -> frozenset[str]:
 
 @dataclass(frozen=True)
 class Table:
+    """A header and its columns, which can be found by name and read as text or as numbers."""
+
     name: str
     header: list[str]
     columns: list[Array | pd.Series] | ArrowColumns
@@ -47,7 +49,10 @@ class Table:
 
     @classmethod
     def from_frame(cls, frame: pd.DataFrame, name: str) -> "Table":
-        """The index becomes the first column, unless it only counts rows and the frame has ids of its own."""
+        """Wrap a DataFrame as a table.
+
+        The index becomes the first column, unless it only counts rows and the frame has ids of its own.
+        """
         header = [to_text(label) for label in frame.columns]
         columns = list(frame.to_numpy().T) if frame.dtypes.nunique() == 1 else [column for _, column in frame.items()]
         if not (isinstance(frame.index, pd.RangeIndex) and columns and columns[0].dtype.kind != "f"):
@@ -66,11 +71,13 @@ class Table:
         return next((self._places[key] for key in map(simplified, names) if key in self._places), None)
 
     def need(self, *names: str) -> int:
+        """The index of the first of these columns that exists. It is an InputError if none does."""
         if (place := self.find(*names)) is None:
             raise InputError(f"{self.name}: no column '{names[0]}'. Its columns are {listing(self.header, 12)}.")
         return place
 
     def keep(self, mask: Array) -> "Table":
+        """A view of the table with only the rows where the mask is true."""
         return replace(self, kept=np.flatnonzero(mask) if self.kept is None else self.kept[np.asarray(mask)])
 
     def _column(self, place: int) -> Array | pd.Series:
@@ -78,6 +85,7 @@ class Table:
         return column if self.kept is None else column.take(self.kept)
 
     def text(self, place: int) -> pd.Index:
+        """The cells of the column at this index as stripped text, with empty text for nulls."""
         column = self._column(place)
         if isinstance(column.dtype, pd.StringDtype):
             return pd.Index(pd.Series(column).fillna("").str.strip().array)
@@ -110,8 +118,8 @@ class Table:
             else:
                 row[:] = self._parsed(place)
             if (infinite := np.isinf(row)).any():
-                mend = "It may be the log of zero: leave the cell empty, or give the values before logging."
-                raise InputError(f"{self.cell(int(infinite.argmax()), place)} is infinite. {mend}")
+                fix = "It may be the log of zero: leave the cell empty, or give the values before logging."
+                raise InputError(f"{self.cell(int(infinite.argmax()), place)} is infinite. {fix}")
         return values
 
     def _parsed(self, place: int) -> list[float | None]:
@@ -119,11 +127,12 @@ class Table:
         parsed = [to_number(text, self.decimal) for text in texts]
         if None in parsed:
             row = parsed.index(None)
-            mend = "Correct it, or leave it empty if it was not measured."
-            raise InputError(f"{self.cell(row, place)} holds '{texts[row][:40]}', which is not a number. {mend}")
+            fix = "Correct it, or leave it empty if it was not measured."
+            raise InputError(f"{self.cell(row, place)} holds '{texts[row][:40]}', which is not a number. {fix}")
         return parsed
 
     def cell(self, row: int, place: int) -> str:
+        """A cell's location for an error message: the file, the row with its id, and the column."""
         whole = row if self.kept is None else int(self.kept[row])
         line = f"data row {whole + 1}" if self.lines is None else f"row {self.lines[whole]}"
         return f"{self.name}: {line} ('{self.text(0)[row][:40]}'), column '{self.header[place][:40]}'"

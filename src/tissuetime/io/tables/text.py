@@ -29,6 +29,7 @@ _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 
 @contextmanager
 def open_text(path: Path, encoding: str | None = None) -> Iterator[io.TextIOWrapper]:
+    """Open a plain or compressed file as text, detecting its encoding if none is given."""
     encoding = encoding or _encoding_of(path)
     try:
         with unpacked(path) as stream:
@@ -55,6 +56,7 @@ def _encoding_of(path: Path) -> str:
 
 
 def lines_of(stream: io.TextIOWrapper, name: str) -> Iterator[str]:
+    """Yield a stream's lines, and raise an InputError at one that is too long or holds a NUL character."""
     while line := stream.readline(limits.LONGEST_LINE):
         require(
             len(line) < limits.LONGEST_LINE, f"{name}: a line is past the limit of {limits.LONGEST_LINE:,} letters."
@@ -86,6 +88,8 @@ def _delimiter(lines: list[str]) -> str:
 
 
 class TextGrid(Grid):
+    """The rows of a delimited text file, whose delimiter and encoding are detected from its start."""
+
     def __init__(self, path: Path, reading: Reading) -> None:
         self.path, self.encoding = path, reading.encoding or _encoding_of(path)
         lines: list[str] = []
@@ -111,6 +115,7 @@ class TextGrid(Grid):
                 limits.check_shape(self.name, 0.8 * size / line_length, len(self.head[-1]))
 
     def rows(self) -> Iterator[Row]:
+        """Stream all of the file's rows from disk, from the first."""
         with open_text(self.path, self.encoding) as stream:
             yield from _split(map(self._noting_end, lines_of(stream, self.name)), self.delimiter)
 

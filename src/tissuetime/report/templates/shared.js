@@ -31,10 +31,10 @@ function nameOnPointing(picture, points) {
   picture.onpointerdown = picture.onpointermove = (event) => {
     const box = picture.getBoundingClientRect();
     let nearest = null;
-    let reach = 14; // pixels
+    let radius = 14; // pixels
     for (const [name, across, down] of points()) {
       const distance = Math.hypot(box.left + across * box.width - event.clientX, box.top + down * box.height - event.clientY);
-      if (distance < reach) [nearest, reach] = [name, distance];
+      if (distance < radius) [nearest, radius] = [name, distance];
     }
     label.hidden = nearest === null;
     label.textContent = nearest;

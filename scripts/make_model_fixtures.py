@@ -2,7 +2,7 @@
 
     python scripts/make_model_fixtures.py
 
-Run it only while that format is unreleased.
+It refuses to write over the fixtures of a released format.
 """
 
 from pathlib import Path
@@ -15,6 +15,7 @@ from tissuetime import simulate
 from tissuetime.io.saving.model_file import FORMAT_VERSION
 from tissuetime.methods.clocks.methods import METHODS
 
+LAST_RELEASED_FORMAT = 2
 FOLDER = Path(__file__).parents[1] / "tests" / "fixtures" / f"format{FORMAT_VERSION}"
 
 
@@ -44,6 +45,8 @@ def models():
 
 
 if __name__ == "__main__":
+    if FORMAT_VERSION <= LAST_RELEASED_FORMAT:
+        raise SystemExit(f"Format {FORMAT_VERSION} is released, so its fixtures must stay as they are.")
     FOLDER.mkdir(exist_ok=True)
     recorded = []
     for name, model, data in models():

@@ -1,6 +1,6 @@
 # Small simulated inputs, and what R's packages make of them, for tests/test_parity.py.
 #
-#     Rscript scripts/make_parity_cases.R glmnet wgcna jtk
+#     Rscript scripts/make_parity_cases.R glmnet wgcna jtk limma voom
 #
 # Each case needs only its own package, so they can be made by different installations of R.
 
@@ -15,7 +15,44 @@ simulated <- function(genes, hours, rhythmic) {
   values
 }
 
+# Two groups at six times, in duplicate, with three batches and a numeric covariate.
+two_groups <- function() {
+  sheet <- data.frame(sample = paste0("simulated_", 1:24), time = rep(seq(0, 20, 4), 4),
+                      group = rep(c("control", "treated"), each = 12), batch = sample(rep(c("a", "b", "c"), 8)),
+                      rin = round(rnorm(24, 8), 2))
+  transform(sheet, cosine = cos(time * pi / 12), sine = sin(time * pi / 12))
+}
+
 cases <- list(
+  limma = function() {
+    sheet <- two_groups()
+    values <- simulated(220, sheet$time, 60)
+    noise <- sqrt(0.3 / rchisq(220, 4)) * 8 / rowMeans(values)
+    values <- round(values + rnorm(length(values)) * noise, 2)
+    values[sample(length(values), 60)] <- NA
+    table <- data.frame(feature = rownames(values), values)
+    shared <- limma::eBayes(limma::lmFit(values, model.matrix(~ cosine + sine + batch + rin, sheet)), trend = TRUE)
+    table$p_rhythm <- signif(shared[, c("cosine", "sine")]$F.p.value, 8)
+    own <- limma::eBayes(limma::lmFit(values, model.matrix(~ group * (cosine + sine) + batch + rin, sheet)), trend = TRUE)
+    table$p_difference <- signif(own[, c("grouptreated:cosine", "grouptreated:sine")]$F.p.value, 8)
+    table$level_difference <- signif(own$coefficients[, "grouptreated"], 8)
+    table$p_level <- signif(own$p.value[, "grouptreated"], 8)
+    save_table(table, "limma.csv")
+    save_table(sheet[1:5], "limma_samples.csv")
+  },
+  voom = function() {
+    hours <- rep(seq(0, 20, 4), 2)
+    means <- 2^(simulated(320, hours, 60) + rnorm(320, -1, 1)) * rep(runif(12, 0.3, 2), each = 320)
+    counts <- matrix(rpois(length(means), means), nrow(means), dimnames = dimnames(means))
+    design <- cbind(1, cos(hours * pi / 12), sin(hours * pi / 12))
+    logs <- limma::voom(edgeR::calcNormFactors(edgeR::DGEList(counts), method = "RLE"), design)
+    fit <- limma::eBayes(limma::lmFit(logs, design))
+    save_table(data.frame(feature = rownames(counts), counts, p = signif(fit[, 2:3]$F.p.value, 6),
+                          cosine = round(fit$coefficients[, 2], 5), sine = round(fit$coefficients[, 3], 5),
+                          p_cosine = signif(fit$p.value[, 2], 6)), "voom.csv")
+    save_table(data.frame(feature = rownames(counts), weight = signif(logs$weights, 5), log = round(logs$E, 4))[1:40, ],
+               "voom_weights.csv")
+  },
   glmnet = function() {
     hours <- round(runif(60, 0, 24), 2)
     genes <- t(simulated(10, hours, 8))

@@ -30,6 +30,8 @@ from tissuetime.study.pipeline import Data, Preparation
 
 @dataclass(frozen=True, eq=False)
 class AnnotateOptions(Computing, Reading):
+    """The options of `annotate`."""
+
     results: Annotated[
         EarlierSource,
         Option(
@@ -77,6 +79,7 @@ class AnnotateOptions(Computing, Reading):
     ] = None
 
     def check(self) -> None:
+        """Refuse options that contradict each other."""
         require(
             self.sets or self.data is not None,
             f"Give {spell('sets')} for enrichment, {spell('data')} for hubs, or both.",
@@ -96,14 +99,17 @@ class Annotation(Result):
 
     @property
     def enrichment(self) -> pd.DataFrame | None:
+        """One row for each gene set that has a listed gene."""
         return self.tables.get("enrichment")
 
     @property
     def hubs(self) -> pd.DataFrame | None:
+        """The network's features, by degree."""
         return self.tables.get("hubs")
 
     @property
     def drugs(self) -> pd.DataFrame | None:
+        """The drugs that target the hubs."""
         return self.tables.get("drugs")
 
 

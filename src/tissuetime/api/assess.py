@@ -34,6 +34,8 @@ _ROLES = replace(TIME_COURSE, needs_time=False)
 
 @dataclass(frozen=True, eq=False)
 class AssessOptions(RoleOptions, Computing, Reading):
+    """The options of `assess`."""
+
     data: Matrix
     _: KW_ONLY
     samples: SheetSource = None

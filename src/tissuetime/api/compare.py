@@ -37,6 +37,8 @@ from tissuetime.study.studies import chosen_features, is_auto, load_studies, on_
 
 @dataclass(frozen=True, eq=False)
 class CompareOptions(Learning, Computing, Reading):
+    """The options of `compare`."""
+
     data: Matrix
     _: KW_ONLY
     methods: Annotated[
@@ -57,6 +59,7 @@ class CompareOptions(Learning, Computing, Reading):
     ] = None
 
     def check(self) -> None:
+        """Refuse options that contradict each other."""
         require(
             len(self.test_samples) in (0, len(self.test)),
             f"Give one {spell('test_samples')} sheet for each {spell('test')} file, or none to use {spell('samples')}.",

@@ -12,6 +12,7 @@ from tissuetime.io.saving.writers import write_table
 
 
 def write_simulated(inputs: Path) -> None:
+    """Write the demo's simulated matrices, sheets, gene sets and drugs."""
     studies = {
         "blood": simulate.from_clock("blood"),
         "tissue": simulate.time_course(48, 400, draws=4, lost=0.2, noise=0.25),

@@ -31,6 +31,8 @@ _ROLES = RoleUse(("time", "subject"), ("group",), needs_time=True)
 
 @dataclass(frozen=True, eq=False)
 class EvaluateOptions(RoleOptions, Computing):
+    """The options of `evaluate`."""
+
     estimates: Annotated[
         EarlierSource,
         Option(

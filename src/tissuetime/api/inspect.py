@@ -41,6 +41,8 @@ _MOST_VALUES_CHECKED = 20_000_000
 
 @dataclass(frozen=True, eq=False)
 class InspectOptions(RoleOptions, Reading):
+    """The options of `inspect`."""
+
     data: Matrix
     _: KW_ONLY
     samples: SheetSource = None

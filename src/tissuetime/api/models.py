@@ -31,6 +31,7 @@ class Model:
 
     @property
     def features(self) -> list[str]:
+        """The genes that the model reads."""
         return list(self.fitted.features)
 
     @property
@@ -48,6 +49,7 @@ class Model:
         }
 
     def write(self, path: Path) -> None:
+        """Write the JSON file, with no check for one that is already there."""
         write_model(self.fitted, path)
 
     def save(self, path: str | Path, *, overwrite: bool = False) -> Path:
@@ -75,6 +77,7 @@ ModelSource: TypeAlias = str | Path | Model | WithModel
 
 
 def bundled_models() -> list[str]:
+    """The names of the models that come with the package."""
     return sorted(path.stem for path in BUNDLED.glob("*.json"))
 
 
@@ -103,6 +106,7 @@ def load_model(source: ModelSource) -> Model:
 
 
 def model_checksum(source: ModelSource, model: Model) -> dict[str, str]:
+    """Of a model's file, or of its content if it is in memory."""
     if isinstance(source, str | Path):
         return file_checksum(_path(source))
     return object_checksum("Model", encode_model(model.fitted))

@@ -84,6 +84,7 @@ class Computing(Options):
     ] = None
 
     def check(self) -> None:
+        """Refuse options that contradict each other."""
         require(self.jobs != 0, f"{spell('jobs')} cannot be 0. Use -1 for every core.", option="jobs")
 
 

@@ -36,6 +36,8 @@ _ROLES = RoleUse(("subject", "tissue"), ("time", "group", "batch", "covariate"))
 
 @dataclass(frozen=True, eq=False)
 class OrderOptions(RoleOptions, Computing, Reading):
+    """The options of `order`."""
+
     data: Matrix
     _: KW_ONLY
     samples: SheetSource = None
@@ -77,6 +79,7 @@ class OrderOptions(RoleOptions, Computing, Reading):
     level: Level = 0.9
 
     def check(self) -> None:
+        """Refuse options that contradict each other."""
         require(
             not (self.anchor and self.time),
             f"{spell('anchor')} and {spell('time')} both set time zero. Give one.",

@@ -22,6 +22,8 @@ from tissuetime.study.feature_lists import read_list
 
 @dataclass(frozen=True, eq=False)
 class OverlapOptions(Options):
+    """The options of `overlap`."""
+
     results: Annotated[
         Sequence[EarlierSource],
         Option(
@@ -37,6 +39,8 @@ class OverlapOptions(Options):
 
 
 class Overlap(Result):
+    """The result of `overlap`."""
+
     by_feature = ("membership",)
 
 

@@ -23,6 +23,8 @@ from tissuetime.study.roles import RoleOptions, column_option
 
 @dataclass(frozen=True, eq=False)
 class PredictOptions(RoleOptions, Computing, Reading):
+    """The options of `predict`."""
+
     data: Matrix
     model: Annotated[
         ModelSource,
@@ -96,6 +98,7 @@ class PredictOptions(RoleOptions, Computing, Reading):
     level: Level = 0.9
 
     def check(self) -> None:
+        """Refuse options that contradict each other."""
         require(
             self.subject or not self.collected,
             f"{spell('collected')} gives the gaps between one person's draws, so it needs {spell('subject')}.",

@@ -40,6 +40,8 @@ _ROLES = RoleUse(("time",), ("batch",), needs_time=True)
 
 @dataclass(frozen=True, eq=False)
 class RefineOptions(RoleOptions, Computing, Reading):
+    """The options of `refine`."""
+
     data: Matrix
     _: KW_ONLY
     samples: SheetSource = None

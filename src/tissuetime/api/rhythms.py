@@ -37,6 +37,8 @@ _ORDERED = RoleUse(("subject", "tissue"), ("group", "batch", "covariate"))
 
 @dataclass(frozen=True, eq=False)
 class RhythmsOptions(RoleOptions, Computing, Reading):
+    """The options of `rhythms`."""
+
     data: Matrix
     _: KW_ONLY
     samples: SheetSource = None
@@ -84,6 +86,7 @@ class RhythmsOptions(RoleOptions, Computing, Reading):
     level: Level = 0.9
 
     def check(self) -> None:
+        """Refuse options that contradict each other."""
         require(
             self.time is None or self.ordering is None,
             f"Give {spell('time')} or {spell('ordering')}, not both.",

@@ -44,6 +44,8 @@ _FEWEST_TO_RESAMPLE = 5
 
 @dataclass(frozen=True, eq=False)
 class TrainOptions(Learning, Computing, Reading):
+    """The options of `train`."""
+
     data: Matrix
     _: KW_ONLY
     method: Annotated[str, Option("Our own method, or a published one.", methods=METHODS)] = "default"
@@ -64,6 +66,7 @@ class TrainOptions(Learning, Computing, Reading):
 
     @property
     def fit_options(self) -> FitOptions:
+        """What a method's fit reads."""
         select = bool(self.panel_size) or is_auto(self.features)
         return FitOptions(select, self.panel_size, self.l1_ratio, self.penalty, self.seed, self.jobs)
 

@@ -79,8 +79,8 @@ def _check_call(name: str, signature: inspect.Signature, arguments: Sequence[Any
     for keyword in keywords:
         if keyword not in signature.parameters:
             close = difflib.get_close_matches(keyword, signature.parameters, 1)
-            mend = f"Did you mean '{close[0]}'?" if close else f"help(tt.{name}) lists its options."
-            raise KeywordError(f"{name} has no option '{keyword}'. {mend}")
+            fix = f"Did you mean '{close[0]}'?" if close else f"help(tt.{name}) lists its options."
+            raise KeywordError(f"{name} has no option '{keyword}'. {fix}")
     try:
         signature.bind(*arguments, **keywords)
     except TypeError as error:

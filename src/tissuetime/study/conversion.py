@@ -24,7 +24,7 @@ _FEWEST_FOR_SIZE_FACTORS = 10  # genes that are seen in every sample
 
 
 def to_log2(values: Array, scale: Scale, use: Use) -> Array:
-    """Shape (samples, features). Log2 values with nothing to mend are returned as they are, not copied."""
+    """Shape (samples, features). Log2 values with nothing to fix are returned as they are, not copied."""
     if scale.name == "counts":
         return (
             _log_counts_per_million(values, scale.pseudocount)

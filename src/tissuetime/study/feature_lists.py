@@ -20,6 +20,8 @@ ListName: TypeAlias = Literal[
 
 @dataclass(frozen=True)
 class FeatureList:
+    """The tested features of a run of rhythms, and which of them are on a list."""
+
     table: pd.DataFrame  # feature, symbol, listed, p and group, for the features that were tested
     source: str
     facts: EarlierFacts
@@ -86,6 +88,7 @@ def _only_in_one(run: Run, results: EarlierSource, in_reference: bool, group: st
 
 
 def of_group(found: FeatureList, group: str) -> pd.DataFrame:
+    """The rows of one group's own list."""
     own = found.table[found.table["group"].str.casefold() == group.casefold()]
     require(
         len(own),

@@ -52,6 +52,8 @@ class ModelNeeds(Protocol):
 
 @dataclass(frozen=True)
 class ModelInput:
+    """Samples on one model's genes, with what was found in reading them."""
+
     data: Dataset  # one column for each of the model's features
     other_scale: Array  # for each sample: it was read on another scale than most in its file
     other_platform: Array  # for each sample: it was sequenced, and the model knows only qPCR
@@ -158,10 +160,10 @@ def _converted(data: Dataset, model: ModelNeeds, found: list[list[int]], expecte
     notes = [f"Scale: {scale}.", *zeros_note(data.values, scale, use="alone")]
     log_lengths: Array | float = 0.0
     if scale.name == "counts" and model.scale.name not in ("counts", "mixed") and not model.tied_to_assay:
-        mend = "Give TPM if you can; a cohort's offsets take up the difference."
+        fix = "Give TPM if you can; a cohort's offsets take up the difference."
         if data.lengths is not None:
-            log_lengths, mend = np.log2(np.maximum(data.lengths, 1) / 1000), "Counts were divided by gene length."
-        notes.append(f"The model needs values that allow for gene length, such as TPM, not raw counts. {mend}")
+            log_lengths, fix = np.log2(np.maximum(data.lengths, 1) / 1000), "Counts were divided by gene length."
+        notes.append(f"The model needs values that are adjusted for gene length, such as TPM, not raw counts. {fix}")
     values = (
         data.values
         if data.values.shape[1] == len(found)

@@ -23,6 +23,8 @@ Measured: TypeAlias = Dataset | Study
 
 
 class GeneNames:
+    """Matches features to genes, whatever their kind of id."""
+
     def __init__(self, symbols: dict[str, str], own: dict[str, str] | None = None) -> None:
         self.symbols = symbols  # human, where a mouse gene has one orthologue
         self.own = own or {}  # as each gene's own species spells it
@@ -37,6 +39,7 @@ class GeneNames:
         return list(dict.fromkeys(self.symbols.get(m, m) if entrez or not m.isdigit() else m for m in members))
 
     def of_features(self, features: Sequence[str], symbols: Sequence[str] | None, opaque: bool) -> list[list[str]]:
+        """For each feature, the genes that its id or its symbol may stand for."""
         entrez = not opaque and not only_count_rows(features)
         found = [self.genes(name, entrez) for name in features]
         if symbols is None:
@@ -98,10 +101,12 @@ def gather(values: Array, found: list[list[int]]) -> Array:
 
 @cache
 def bundled_names() -> GeneNames:
+    """The names of the genes that are known offline."""
     return GeneNames(bundled_symbols())
 
 
 def gene_names(run: Run, reading: Reading) -> GeneNames:
+    """The bundled names, with those of the user's id map if there is one."""
     if reading.id_map is None:
         return bundled_names()
     source = located(reading.id_map, reading.download)
@@ -145,6 +150,7 @@ def only(data: Dataset, genes: Sequence[str], names: GeneNames) -> Dataset:
 
 
 def one_column_per_gene(data: Dataset) -> Dataset:
+    """With repeated features averaged."""
     if data.features.is_unique:
         return data
     members = groups_of(data.features.factorize()[0])

@@ -102,6 +102,7 @@ class Preparation:
         return data
 
     def with_genes(self, data: Dataset, scale: Scale) -> Dataset:
+        """With probes joined into genes, and symbols from the id map, where those were given."""
         if self.probe_map is not None:
             data = probes_to_genes(data, self.probe_map, scale)
         if self.reading.id_map is not None and data.symbols is None:
@@ -109,6 +110,7 @@ class Preparation:
         return data
 
     def logged(self, data: Dataset, *, use: Use, needs_sign: bool) -> Dataset:
+        """As log2 values, with the scale that was decided. Counts are normalised for depth unless `use` is alone."""
         data = self.stated(data)
         odd = samples_on_another_scale(data)
         require(

@@ -43,6 +43,7 @@ def probes_to_genes(data: Dataset, probe_map: ProbeMap, scale: Scale) -> Dataset
 
 
 def to_delta_ct(data: Dataset, reference: str, names: GeneNames) -> Dataset:
+    """Ct values less those of a reference gene, or the mean of several joined by commas."""
     require(
         data.declared_scale in (None, "ct"),
         f"{data.source}: {spell('reference_gene')} needs Ct values, but the scale is {data.declared_scale}.",

@@ -35,8 +35,10 @@ def _ask_for_scale() -> str:
 
 @dataclass(frozen=True)
 class Unclear:
+    """A scale that the values cannot settle, with what the user can do about it."""
+
     reason: str
-    mend: str = field(default_factory=_ask_for_scale)
+    fix: str = field(default_factory=_ask_for_scale)
 
 
 def decide_scale(data: Dataset, expected: Expected | None = None) -> Scale | Unclear:
@@ -58,7 +60,7 @@ def decide_scale(data: Dataset, expected: Expected | None = None) -> Scale | Unc
 def settled(data: Dataset, scale: Scale | Unclear, needs_sign: bool) -> Scale:
     """The scale, or a question to the user. The sign of logs is asked for only where the answer depends on it."""
     if isinstance(scale, Unclear):
-        raise InputError(f"{data.source}: {scale.reason}. {scale.mend}", option="scale")
+        raise InputError(f"{data.source}: {scale.reason}. {scale.fix}", option="scale")
     if needs_sign:
         require_sign(scale, data.source)
     return scale

@@ -64,7 +64,7 @@ def normalised(run: Run, study: Study, wanted: bool = True) -> tuple[Study, Arra
     if (~np.isnan(study.values).all(axis=0)).sum() < SMALLEST_TABLE:
         run.decide(f"Not normalised: in a panel of under {SMALLEST_TABLE} features, all may move together.")
         return study, None
-    if (signal := total_signal(study.values)) is None:
+    if (signal := total_signal(study.values, study.strata)) is None:
         run.decide("The samples' total signal is even, so the values are used as they are.")
         return study, None
     run.decide(f"Normalised for each sample's total signal, which spans {np.ptp(signal):.2f} log2 units.")

@@ -20,6 +20,8 @@ _ROUNDED_PI = 3.1416  # as in the published algorithm: no two time points tie on
 
 @dataclass(frozen=True)
 class Jtk:
+    """JTK_CYCLE's best period, peak and Kendall's tau for each feature, with its p-value."""
+
     p: Array
     period: Array
     peak_time: Array
@@ -35,6 +37,7 @@ def sampling_interval(times: Array, period: float) -> tuple[float, bool]:
 
 
 def jtk(values: Array, times: Array, shortest: float, longest: float) -> Jtk:
+    """JTK_CYCLE (Hughes et al. 2010), over the periods from `shortest` to `longest`. Shape: (samples, features) in."""
     interval = sampling_interval(times, shortest)[0]
     steps, group = np.unique(np.round((times - times.min()) / interval), return_inverse=True)
     lengths = np.arange(np.ceil(shortest / interval - 1e-9), np.floor(longest / interval + 1e-9) + 1)

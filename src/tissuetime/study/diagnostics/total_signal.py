@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tissuetime.core.arrays import Array, observed_mean, observed_median, observed_sd, spread_by_level
+from tissuetime.core.arrays import Array, group_means, observed_mean, observed_median, observed_sd, spread_by_level
 from tissuetime.modelling.cosinor import cosinor
 
 _MOST_FEATURES = 4000
@@ -12,21 +12,30 @@ _NEGLIGIBLE = 0.2  # of a steady feature's SD, in up to 48 samples: too little t
 _NOTICEABLE = 0.02  # log2 units of amplitude
 
 
-def total_signal(values: Array) -> Array | None:
+def total_signal(values: Array, strata: Array) -> Array | None:
     """In log2: each sample's median over the steadier half of the features, so that rhythms do not move it.
 
     None if it is even. In a table that is normalised already, what is left is the features' own rhythms.
     """
-    centred = values[:, spread_by_level(values, most=_MOST_FEATURES)]
-    if not centred.size:
+    some = values[:, spread_by_level(values, most=_MOST_FEATURES)]
+    if not some.size:
         return None
-    centred = centred - observed_mean(centred)
+    # Differences between tissues or groups would hide which features are steady, so they are judged apart.
+    levels = group_means(some, strata)
+    within, scatter = _steady_median(some - levels[strata])
+    between = _steady_median(levels - observed_mean(levels))[0][strata] if strata.max() else np.zeros(len(some))
+    negligible = _NEGLIGIBLE * np.nanquantile(scatter, 0.25) * min(1, (48 / len(some)) ** 0.5)
+    signal = within + between
+    return None if signal.std() < negligible else np.asarray(signal - signal.mean())
+
+
+def _steady_median(centred: Array) -> tuple[Array, Array]:
+    """Each row's median over the steadier half of the columns, and each column's SD about that."""
     signal = np.nan_to_num(observed_median(centred, 1))
     for _ in range(3):
         scatter = observed_sd(centred - signal[:, None])
-        signal = np.nan_to_num(observed_median(centred[:, scatter <= np.median(scatter)], 1))
-    is_even = signal.std() < _NEGLIGIBLE * np.quantile(scatter, 0.25) * min(1, (48 / len(signal)) ** 0.5)
-    return None if is_even else np.asarray(signal - signal.mean())
+        signal = np.nan_to_num(observed_median(centred[:, scatter <= np.nanmedian(scatter)], 1))
+    return signal, scatter
 
 
 @dataclass(frozen=True)

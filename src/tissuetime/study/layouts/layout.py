@@ -27,6 +27,7 @@ _ROW_NUMBER_NAMES = ("", "unnamed0", "index", "x")
 
 
 def from_table(table: Table, request: Request, format: str) -> Dataset:
+    """Find the layout, and read the table by it."""
     require(len(table) > 0, f"{table.name}: there is a header but no rows of values.")
     require(len(table.header) > 1, f"{table.name}: only one column was found. Separate columns by commas or tabs.")
     sample, feature = table.find(*SAMPLE_NAMES), table.find(*FEATURE_NAMES)

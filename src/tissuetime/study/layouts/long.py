@@ -45,6 +45,7 @@ def design_of_long_table(table: Table, feature: int, request: Request) -> list[i
 
 
 def from_long_without_ids(table: Table, design: list[int], feature: int, request: Request, format: str) -> Dataset:
+    """A long table whose samples are told apart by the columns `design`."""
     value = value_column(table, request, {feature, *design})
     labelled = np.any([table.text(place) != "" for place in design], axis=0)  # a closing total is not
     table = table.keep(labelled)
@@ -63,6 +64,7 @@ def from_long_without_ids(table: Table, design: list[int], feature: int, request
 
 
 def value_column(table: Table, request: Request, taken: set[int]) -> int:
+    """The place of a long table's values, which is not among those `taken`."""
     if request.reading.value_column:
         return table.need(request.reading.value_column)
     choices = [

@@ -38,6 +38,7 @@ def as_one(parts: list[Dataset], request: Request) -> Dataset:
 
 
 def read_one(source: Source, request: Request) -> Dataset:
+    """One file or object as a matrix, with any design that its sample names hold."""
     source = located(source, request.reading.download)
     checksum = file_checksum(source) if isinstance(source, Path) else None
     data = _laid_out(source, request)
@@ -90,6 +91,7 @@ def _checked(data: Dataset) -> Dataset:
 
 
 def check_unique_samples(data: Dataset) -> None:
+    """Refuse samples that share a name."""
     if not data.samples.is_unique:
         repeated = listing(data.samples[data.samples.duplicated()].unique())
         raise InputError(f"{data.source}: more than one sample is called {repeated}. Give each its own name.")

@@ -82,6 +82,7 @@ def _design_in_all(names: Sequence[str], bare: bool) -> pd.DataFrame | None:
 
 
 def hold_times(names: Iterable[str], bare: bool) -> bool:
+    """Whether these names hold times. With `bare`, a number alone may be one."""
     return design_in_names(list(names), bare) is not None
 
 

@@ -18,6 +18,7 @@ _HTSEQ_SUMMARIES = ("__no_feature", "__ambiguous", "__too_low_aQual", "__not_ali
 
 
 def without_htseq_summaries(data: Dataset) -> Dataset:
+    """Without HTSeq's rows of reads that belong to no gene."""
     if not (summaries := data.features.isin(_HTSEQ_SUMMARIES)).any():
         return data
     return replace(data.take_features(~summaries), features_in_file=None).noting("HTSeq's summary rows are left out.")

@@ -11,7 +11,10 @@ SMALLEST_SET, LARGEST_SET = 5, 500
 
 
 def enrichment(listed: set[str], measured: set[str], sets: dict[str, set[str]]) -> pd.DataFrame:
-    """The background is the measured genes that any set holds; set sizes count those alone."""
+    """Test each gene set for over-representation among the `listed` genes, and tabulate those with a hit.
+
+    The background is the measured genes that any set holds; set sizes count those alone.
+    """
     from scipy.stats import hypergeom
 
     within = {name: genes & measured for name, genes in sets.items()}
@@ -41,12 +44,15 @@ def enrichment(listed: set[str], measured: set[str], sets: dict[str, set[str]]) 
 
 
 def first_known(candidates: list[str], known: set[str]) -> str | None:
-    """A protein group counts once, as its first member that is known."""
+    """The first of the candidates that is known, or None. A protein group thus counts once."""
     return next((gene for gene in candidates if gene in known), None)
 
 
 def check_ids(source: str, candidates: list[list[str]], known: set[str]) -> None:
-    """`candidates` holds the genes that each feature may stand for, and `known` those of a collection."""
+    """Raise an input error if almost none of the features is among a collection's genes.
+
+    `candidates` holds the genes that each feature may stand for, and `known` those of the collection.
+    """
     recognised = sum(first_known(genes, known) is not None for genes in candidates)
     examples = listing(genes[0] for genes in candidates[:3])
     require(
@@ -58,5 +64,8 @@ def check_ids(source: str, candidates: list[list[str]], known: set[str]) -> None
 
 
 def annotated_genes(candidates: list[list[str]], known: set[str]) -> set[str]:
-    """A measured gene that no set holds cannot be told from an id that failed to map, so neither counts."""
+    """The known genes that the features stand for, at most one for each.
+
+    A measured gene that no set holds cannot be distinguished from an id that failed to map, so neither counts.
+    """
     return {gene for genes in candidates if (gene := first_known(genes, known))}

@@ -10,11 +10,14 @@ from tissuetime.methods.annotation.network import Network
 
 @dataclass(frozen=True)
 class Hubs:
+    """A network's tables of nodes and edges, by feature id, with the hubs marked."""
+
     nodes: pd.DataFrame  # by degree; indexed by each feature's place in the network
     edges: pd.DataFrame  # source and target, by feature id
 
 
 def hub_tables(network: Network, features: list[str], genes: list[str], most: int) -> Hubs:
+    """Rank the nodes by degree and then connectivity, and mark as hubs the first `most` that have an edge."""
     nodes = network.nodes.assign(feature=features, gene=genes).sort_values(["degree", "connectivity"], ascending=False)
     nodes = nodes[["feature", "gene", "degree", "connectivity", "tom_sum"]]
     nodes["hub"] = (np.arange(len(nodes)) < most) & (nodes["degree"] > 0)
@@ -24,7 +27,7 @@ def hub_tables(network: Network, features: list[str], genes: list[str], most: in
 
 
 def drugs_for(nodes: pd.DataFrame, candidates: list[list[str]], targets: pd.DataFrame) -> pd.DataFrame:
-    """Approved drugs first. `candidates` holds the genes that each feature of the network may stand for."""
+    """The drugs that target the hubs, approved ones first. `candidates` holds the genes each node may stand for."""
     hubs = nodes[nodes["hub"]]
     members = hubs[["feature"]].assign(gene=pd.Series(candidates, dtype=object)[hubs.index]).explode("gene")
     drugs = members.merge(targets)

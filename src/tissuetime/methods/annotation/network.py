@@ -16,13 +16,15 @@ _EDGES_PER_NODE, _MOST_EDGE_SHARE = 10, 0.1
 
 @dataclass(frozen=True)
 class Network:
+    """A co-expression network: its nodes, its edges, and the topological overlap that an edge needs."""
+
     nodes: pd.DataFrame  # degree, connectivity and tom_sum, in the order given
     edges: pd.DataFrame  # first and second (places among the nodes), tom, correlation
     threshold: float
 
 
 def correlations(values: Array) -> Array:
-    """Pearson's, each pair on the samples that have both, and shrunk where those are few."""
+    """Pearson's correlations between features, each pair on the samples that have both, shrunk where those are few."""
     present, scores = (~np.isnan(values)).astype(float), np.nan_to_num(standardised(values))
     if present.all():
         return np.asarray(scores.T @ scores / len(scores))
@@ -36,7 +38,10 @@ def correlations(values: Array) -> Array:
 
 
 def network(values: Array, power: float, threshold: float | None) -> Network:
-    """Edges join pairs whose overlap reaches `threshold`; by default, the strongest ten for each node on average."""
+    """Build the network of the features in `values` (samples, features).
+
+    Edges join pairs whose overlap is at least `threshold`; by default, the strongest ten for each node on average.
+    """
     correlation = correlations(values)
     adjacency = np.abs(correlation) ** power
     np.fill_diagonal(adjacency, 0)

@@ -24,7 +24,7 @@ from tissuetime.study.time_course import normalised, time_course
 
 @dataclass(frozen=True, kw_only=True)
 class AssessmentFacts:
-    """As summary.json holds them."""
+    """The settings and findings of an assessment, as summary.json holds them."""
 
     period: float
     timed: bool
@@ -46,7 +46,7 @@ class AssessedStudy:
 
 
 def checked_study(run: Run, study: Study) -> Study:
-    """Normalised, and adjusted for what the diagnostics find. Times that could not show a rhythm are not used."""
+    """The study, normalised and adjusted for what the diagnostics find. Times that cannot show a rhythm are dropped."""
     is_timed = ~np.isnan(study.times)
     if study.has("time") and not (
         is_timed.sum() >= labels.FEWEST_SAMPLES and timed.can_be_fitted(study.angles[is_timed])

@@ -12,6 +12,8 @@ from tissuetime.study.study import Study
 
 @dataclass(frozen=True)
 class GroupComparison:
+    """The tables that compare groups with the reference: overall, by gene, and by tissue if there are several."""
+
     groups: pd.DataFrame
     genes: pd.DataFrame
     by_tissue: pd.DataFrame | None
@@ -20,7 +22,7 @@ class GroupComparison:
 def compare(
     study: Study, disagrees: Array, peaks: Array | None, tissue_names: Array, period: float, level: float
 ) -> GroupComparison:
-    """Groups are given by their codes."""
+    """Compare each group's clock with the reference group's. The tables give groups by their codes."""
 
     def assessed(rows: Array) -> tuple[pd.DataFrame, template.Readings]:
         part = study.take(rows)

@@ -24,7 +24,7 @@ def levels_of(study: Study) -> Array:
 
 
 def covariates_follow_time(study: Study) -> bool:
-    """So closely, in some group, that no rhythm could be told from them."""
+    """Whether the covariates follow time so closely, in some group, that no rhythm could be separated from them."""
     timed = ~np.isnan(study.angles)
     if not study.covariates.size or not timed.any():
         return False

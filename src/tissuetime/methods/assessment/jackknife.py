@@ -18,19 +18,22 @@ def blocks(subjects: Array, order: Array) -> Array:
 
 
 def covariance(deleted: Array) -> Array:
-    """Shape: (blocks, estimates) in."""
+    """The jackknife covariance. Shapes: (blocks, estimates) in, each without one block; (estimates, estimates) out."""
     centred = deleted - deleted.mean(axis=0)
     return np.asarray(centred.T @ centred * (len(deleted) - 1) / len(deleted))
 
 
 @dataclass(frozen=True)
 class Estimate:
+    """A value with its confidence interval and p-value. Whatever could not be estimated is NaN."""
+
     value: float = np.nan
     lower: float = np.nan
     upper: float = np.nan
     p: float = np.nan
 
     def named(self, name: str) -> dict[str, float]:
+        """The four numbers as table columns: `name`, `name_lower`, `name_upper` and `p_name`."""
         return {name: self.value, f"{name}_lower": self.lower, f"{name}_upper": self.upper, f"p_{name}": self.p}
 
 
@@ -39,9 +42,10 @@ def _two_sided(difference: float, variance: float, dof: float) -> float:
 
 
 def difference(value: float, deleted: Array, dof: float, level: float) -> Estimate:
+    """The jackknife t interval of a difference, and the test that it is zero. `deleted` has one for each block."""
     variance = float(covariance(deleted[:, None])[0, 0])
-    reach = float(special.stdtrit(dof, (1 + level) / 2) * np.sqrt(variance))
-    return Estimate(value, value - reach, value + reach, _two_sided(value, variance, dof))
+    half_width = float(special.stdtrit(dof, (1 + level) / 2) * np.sqrt(variance))
+    return Estimate(value, value - half_width, value + half_width, _two_sided(value, variance, dof))
 
 
 def quotient(top: float, bottom: float, deleted: Array, dof: float, level: float) -> Estimate:

@@ -25,6 +25,8 @@ _CLOSE = TURN / 8
 
 @dataclass(frozen=True)
 class LabelCheck:
+    """Which samples' features contradict their labelled times, and which pairs look swapped."""
+
     readings: Readings  # taught by the samples that agree with their labels
     disagrees: Array
     partner: Array  # the sample with which each may have been swapped, or -1
@@ -33,7 +35,10 @@ class LabelCheck:
 
 
 def check(study: Study, without_labels: Callable[[], Array]) -> LabelCheck:
-    """`without_labels` gives angles from clock genes alone, or NaN. It is called if the labels teach too little."""
+    """Compare each sample's labelled time with the time that its features give.
+
+    `without_labels` gives angles from clock genes alone, or NaN. It is called if the labels teach too little.
+    """
     labelled = ~np.isnan(study.angles)
     found = _settled(study, labelled)
     clearness = np.abs(found.amplitude) / found.scatter

@@ -20,6 +20,8 @@ _USUAL_CLARITY = 0.85  # of a clock gene that no model knows
 
 @dataclass(frozen=True)
 class Panel:
+    """The features on which a clock is assessed, with their peak times where those are known."""
+
     kind: Literal["core clock genes", "the model's genes", "rhythmic features"]
     columns: Array
     known: KnownPeaks | None  # none where the rhythmic ones are still to be chosen
@@ -33,6 +35,7 @@ def _clarity(model: Clock) -> Array:
 
 
 def of_clock_genes(known: KnownPeaks) -> Panel:
+    """The panel of core clock genes, with each one's clarity from the mouse model where that applies."""
     clarity = np.full(len(known.columns), _USUAL_CLARITY)
     if known.models:
         mouse, columns = known.models["mouse"]
@@ -41,7 +44,7 @@ def of_clock_genes(known: KnownPeaks) -> Panel:
 
 
 def of_model(model: Clock, found: Mapping[str, int]) -> Panel:
-    """`found` gives the data's column for each of the model's genes that it has."""
+    """The panel of a trained clock's genes. `found` gives the data's column for each of them that it has."""
     columns = np.array([found.get(gene, -1) for gene in model.features])
     present = np.flatnonzero(columns[: model.panel_size] >= 0)
     require(
@@ -55,6 +58,7 @@ def of_model(model: Clock, found: Mapping[str, int]) -> Panel:
 
 
 def of_rhythmic_features(values: Array) -> Panel:
+    """The panel of features that vary and are mostly measured, among which the rhythmic ones are chosen later."""
     columns = np.flatnonzero(varies(values) & (np.isnan(values).mean(axis=0) < 0.3))
     require(len(columns) >= 3, "assess needs three features that vary and are measured in most samples.")
     return Panel("rhythmic features", columns, None, np.empty(0))

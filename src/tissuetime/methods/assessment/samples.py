@@ -44,7 +44,7 @@ def by_model(measured: Panel, values: Array, study: Study, level: float) -> tupl
 
 
 def untimed_table(estimates: pd.DataFrame | None, study: Study, states: Array) -> pd.DataFrame:
-    """A time means little in a group whose clock was not seen to run."""
+    """The estimates of an untimed study, flagged in groups whose clock was not seen to run, where they mean little."""
     if estimates is None:
         nothing = np.full(len(study.groups), np.nan)
         return estimate_table(nothing, nothing, nothing, {}, group=study.groups)
@@ -54,7 +54,10 @@ def untimed_table(estimates: pd.DataFrame | None, study: Study, states: Array) -
 
 
 def timed_table(checked: LabelCheck, study: Study, names: pd.Index, period: float, level: float) -> pd.DataFrame:
-    """Times are on the reference group's clock, so a group that runs ahead reads later than its labels."""
+    """Each sample's time as its features give it, beside its label.
+
+    Times are on the reference group's clock, so a group that runs ahead reads later than its labels.
+    """
     points, hours, size = checked.readings.points, period / TURN, np.abs(checked.amplitude)
     time = np.where(np.isnan(checked.readings.agreement), np.nan, circle.wrap(np.angle(points) * hours, period))
     sd = shape.circular_sd(np.minimum(np.abs(points), size) * size / checked.scatter**2)

@@ -27,6 +27,8 @@ _FAINT = 0.3  # of the strongest group; a fainter reference cannot set the templ
 
 @dataclass(frozen=True)
 class Template:
+    """The rhythm that all groups share in one tissue: each chosen feature's wave, and the precision of its noise."""
+
     columns: Array
     waves: Array  # of the reference group
     precisions: Array
@@ -46,6 +48,8 @@ class Template:
 
 @dataclass(frozen=True)
 class Readings:
+    """Each sample's point on the clock face, as a complex number, and the templates of the tissues."""
+
     points: Array  # 1 at angle zero for a typical sample of the reference group
     agreement: Array  # the correlation of a sample's features with the template at its own reading
     # See `Template.expected`. Without a rhythm, held-out points tend the opposite way, which must not count as one.
@@ -54,7 +58,10 @@ class Readings:
 
 
 def read(study: Study, teach: Array, groups: int, choose: bool) -> Readings:
-    """Only the `teach` samples' labels are learnt from. Some of the `groups` may have no sample here."""
+    """Place each sample on the clock face, with a template that was fitted without it.
+
+    Only the `teach` samples' labels are learnt from. Some of the `groups` may have no sample here.
+    """
     points, expected = np.zeros((2, len(teach)), complex)
     agreement = np.full(len(teach), np.nan)
     templates = []

@@ -35,13 +35,13 @@ def wrong_labels(study: Study, names: GeneNames) -> tuple[Array, WrongLabels]:
 
 
 def on_features(study: Study, columns: Array) -> Study:
-    """Some features, in double precision."""
+    """The study with only these features, in double precision."""
     part = study.take(features=columns)
     return replace(part, values=part.values.astype(float))
 
 
 def by_name(found: labels.LabelCheck, samples: pd.Index) -> WrongLabels:
-    """Every page names these samples first."""
+    """The names of the samples that contradict their labels and of the swapped pairs, which every page gives first."""
     swaps = [(samples[place], samples[partner]) for place, partner in enumerate(found.partner) if partner > place]
     return WrongLabels(samples[found.disagrees].tolist(), swaps)
 
@@ -53,7 +53,7 @@ def most_variable(values: Array) -> Array:
 
 
 def angles_without_labels(study: Study, known: KnownPeaks | None) -> Array:
-    """NaN in a tissue whose clock genes do not plainly vary as a clock's do."""
+    """Each sample's angle from clock genes alone; NaN in a tissue where they do not plainly vary as a clock's do."""
     angles = np.full(len(study), np.nan)
     if known is None:
         return angles

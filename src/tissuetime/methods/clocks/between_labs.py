@@ -10,7 +10,7 @@ from tissuetime.methods.clocks.settings import SETTINGS
 from tissuetime.methods.clocks.variation import GroupEffects
 
 AMPLITUDES = (0.0, *np.geomspace(0.1, 3.2, 21).round(3).tolist())  # a cohort can tell these apart
-# A learnt covariance is of about the right size, with long tails. Remembered platforms add the rungs near zero.
+# A learnt covariance is of about the right size, with long tails. Remembered platforms add components near zero.
 _LEARNT = MixtureGrid(
     platforms=(0.1, 0.4, 1, 2.5, 8, 64), platform_weights=(0.08, 0.3, 0.35, 0.2, 0.05, 0.02), familiar_platform=1.0
 )

@@ -27,6 +27,8 @@ _RARE = 1e-3
 
 @dataclass(frozen=True)
 class Calibration:
+    """A clock with the labs' offsets that were learnt, and the lab that each sample is assigned to."""
+
     model: Clock  # with the labs that were learnt
     lab_of: Array  # each sample's place among them, or ALONE
     saved: int = 0  # the first so many labs came with the model
@@ -68,7 +70,7 @@ class Calibration:
 
 
 def from_saved(model: Clock, values: Array, labels: Labels) -> Calibration:
-    """Nothing is learnt, so each sample is timed as it would be in a file of its own."""
+    """Assign samples to the model's saved labs. Nothing is learnt, so each is timed as in a file of its own."""
     return Calibration(model, assign(model, values, labels), len(model.labs))
 
 

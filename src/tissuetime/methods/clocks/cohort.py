@@ -5,7 +5,7 @@
 The times are unknown, and so is the design: the samples may be spread round the cycle, fall in a window of any width
 and place, or all be from one moment. Each design, amplitude and size of offset is a hypothesis. For each, the offset is
 fitted by expectation-maximisation, and the hypotheses are then weighed by their evidence. None is chosen, so a cohort
-from part of the day keeps its doubt about which part that was.
+from part of the day keeps its uncertainty about which part that was.
 
 Everything here is on contrasts of the genes along which the noise is white and the offsets are independent.
 """
@@ -31,7 +31,10 @@ _DEEP = -600  # the log of a factor that still has a product with another in dou
 
 
 class CohortSettings(msgspec.Struct, frozen=True):
-    """Saved with a model, since a cohort's times depend on them. Lengths of time are shares of the cycle."""
+    """Priors and limits for calibrating on a cohort.
+
+    They are saved with a model, since a cohort's times depend on them. Lengths of time are shares of the cycle.
+    """
 
     # No cohort follows the model exactly, so however large it is, it counts as at most this many samples.
     most_effective: float = 30.0
@@ -74,11 +77,14 @@ class CohortSettings(msgspec.Struct, frozen=True):
             raise ValueError("the cohort settings are out of range")
 
     def effective(self, samples: int) -> float:
+        """The effective sample size of a cohort of this many samples, which levels off at `most_effective`."""
         return samples / (1 + (samples - 1) / self.most_effective)
 
 
 @dataclass(frozen=True)
 class Whitened:
+    """A cohort's values and the clock's curves, on contrasts with white noise and independent offsets."""
+
     deviations: Array  # (samples, contrasts), from the cohort's mean
     means: Array  # (amplitudes, contrasts): that mean, less the mesors and the offsets that go with each amplitude
     waves: Array  # (waves, contrasts)
@@ -88,6 +94,8 @@ class Whitened:
 
 @dataclass(frozen=True)
 class Prior:
+    """The discrete priors on a cohort's amplitude and on the size of its offsets."""
+
     amplitudes: Array
     amplitude_weights: Array
     sizes: Array  # of the offsets' covariance
@@ -96,7 +104,7 @@ class Prior:
 
 @dataclass(frozen=True)
 class Hypotheses:
-    """One row for each."""
+    """Candidate explanations of a cohort, one row for each, with their unnormalised log posterior weights."""
 
     log_weights: Array
     amplitude_places: Array  # in the prior's list
@@ -106,6 +114,7 @@ class Hypotheses:
 
     @classmethod
     def joined(cls, parts: list["Hypotheses"]) -> "Hypotheses":
+        """The rows of all the parts, concatenated."""
         return cls(*(np.concatenate([vars(part)[name] for part in parts]) for name in vars(parts[0])))
 
 
@@ -143,6 +152,7 @@ def _likely_sizes(cohort: Whitened, prior: Prior, most: int) -> list[tuple[float
 
 
 def untimed_hypotheses(cohort: Whitened, prior: Prior, settings: CohortSettings) -> Hypotheses:
+    """Weigh each combination of amplitude, offset size and sampling design, for samples of unknown time."""
     designs, log_design_weights = _designs(settings)
     sizes, count = _likely_sizes(cohort, prior, settings.most_sizes), len(designs)
     projections = cohort.deviations @ cohort.waves.T @ _HARMONICS.T  # (samples, grid)
@@ -195,7 +205,7 @@ def _fit_designs(
 def timed_hypotheses(
     cohort: Whitened, prior: Prior, settings: CohortSettings, cycles: Array, shift_sd: float
 ) -> Hypotheses:
-    """With known times (in cycles) there is one design, and the clock's shift against those times is learnt too."""
+    """Weigh each combination of amplitude, offset size and phase shift, for samples of known time (in cycles)."""
     shifts = _SHIFT_STEPS * shift_sd
     harmonics = harmonic_design(cycles + shifts[:, None], 1, HARMONICS)[..., 1:]  # (shifts, samples, waves)
     mean_harmonics = harmonics.mean(axis=1)

@@ -17,11 +17,14 @@ _ESTIMATE_COLUMNS = ["test", "method", "sample", "time", "lower", "upper", "flag
 
 @dataclass(frozen=True)
 class TestSet:
+    """A named study with known times, on which clocks are scored."""
+
     label: str
     timed: Study
 
 
 def on_test_set(trained: Trained, test: Study, calibrate: bool) -> pd.DataFrame:
+    """A trained clock's estimates for a test study, after calibrating on it as an untimed cohort if asked."""
     model, values, lab_of = trained.model, test.values[:, trained.columns], None
     labels = Labels.named(len(values), test.labels("tissue") if test.has("tissue") else None)
     if calibrate:
@@ -31,7 +34,7 @@ def on_test_set(trained: Trained, test: Study, calibrate: bool) -> pd.DataFrame:
 
 
 def comparison_tables(estimates: list[tuple[TestSet, dict[str, pd.DataFrame]]], seed: int) -> dict[str, pd.DataFrame]:
-    """From each test set's estimates by each method."""
+    """Tables of accuracy, paired tests and per-sample errors, from each test set's estimates by each method."""
     figures, pairs, samples = [], [], []
     for test, by_method in estimates:
         subjects, period = test.timed.subjects, test.timed.period

@@ -15,6 +15,7 @@ _FEWEST, _MOST = 5, 100
 
 
 def discover(training: Study, options: FitOptions) -> Array:
+    """The sorted columns of the other methods' genes that JTK_CYCLE finds most rhythmic."""
     own = replace(options, l1_ratio=None, penalty=None, panel_size=None)
     methods = (zeitzeiger.METHOD, plsr.METHOD, timesignature.METHOD)
     panels = [method.fit(training, own).panel for method in methods if method.can_learn_from(training)]

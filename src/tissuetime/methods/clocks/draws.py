@@ -25,19 +25,23 @@ class Draws:
     collected: Array | None = None
 
     def rows(self, keep: Array) -> "Draws":
+        """The draws of the chosen samples, with their subjects numbered afresh."""
         return Draws(codes(self.subjects[keep]), None if self.collected is None else self.collected[keep])
 
 
 @dataclass(frozen=True)
 class _SharedOffset:
-    """For each rung of platform size: axes along which the offset's prior and its information are both diagonal."""
+    """For each size of platform offset: axes along which the offset's prior and its information are both diagonal."""
 
     axes: Array  # (platforms, genes, axes), scaled by the prior's SD
     information: Array  # (platforms, axes)
 
 
 class DrawsLikelihood:
-    """Keeps its factorisations, since most subjects have the same number of draws and the same genes."""
+    """The joint likelihood of one subject's draws.
+
+    It caches its factorisations, since most subjects have the same number of draws and the same genes.
+    """
 
     def __init__(self, profile: Profile, period: float) -> None:
         self.profile, self.period = profile, period
@@ -46,7 +50,7 @@ class DrawsLikelihood:
 
     def of_first_time(self, values: Array, gaps: Array) -> Array:
         """The log likelihood of the first draw's time. Shapes: (draws, genes) and (draws,) in, (grid,) out."""
-        profile, ladder, scenarios = self.profile, self.profile.ladder, self.profile.scenarios
+        profile, mixture, scenarios = self.profile, self.profile.ladder, self.profile.scenarios
         grid, genes = circle_grid(self.period), values.shape[1]
         # A residual is x - offset - amplitude * curve. These sums over the draws give its squares for any scenario.
         information = np.zeros((genes, genes))
@@ -74,10 +78,10 @@ class DrawsLikelihood:
         squares = squares - 2 * amplitude * (x_curve - offsets @ weighted_curve.T) + amplitude**2 * curve_curve
 
         shared = self._shared_offset(information)
-        noises = np.array([*ladder.noises, *ladder.further_noises])[:, None, None]
+        noises = np.array([*mixture.noises, *mixture.further_noises])[:, None, None]
         dof = np.count_nonzero(~np.isnan(values)) - len(values)
-        rungs = []
-        for axes, strengths, weight in zip(shared.axes, shared.information, ladder.platform_weights, strict=True):
+        components = []
+        for axes, strengths, weight in zip(shared.axes, shared.information, mixture.platform_weights, strict=True):
             of_x, of_curve = score_of_x @ axes, weighted_curve @ axes
             shrinkage = 1 / (noises + strengths)  # (noises, 1, axes)
             explained = (of_x**2 * shrinkage).sum(axis=2, keepdims=True)
@@ -85,8 +89,8 @@ class DrawsLikelihood:
             explained += amplitude**2 * (shrinkage @ (of_curve**2).T)
             log_determinant = np.log1p(strengths / noises).sum(axis=2, keepdims=True) + dof * np.log(noises)
             log_likelihood = -0.5 * ((squares - explained) / noises + log_determinant)  # (noises, scenarios, grid)
-            rungs.append((log_likelihood + np.log(weight * scenarios.weights)[:, None]).reshape(-1, len(grid)))
-        return normalise(np.concatenate(rungs).T)[1]
+            components.append((log_likelihood + np.log(weight * scenarios.weights)[:, None]).reshape(-1, len(grid)))
+        return normalise(np.concatenate(components).T)[1]
 
     def _precision(self, present: Array) -> Array:
         if (precision := self._precisions.get(present.tobytes())) is None:

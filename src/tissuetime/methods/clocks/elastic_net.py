@@ -23,6 +23,8 @@ _MOST_STEPS, _OVER_RELAXATION = 20_000, 1.8
 
 @dataclass(frozen=True)
 class Effort:
+    """How thoroughly the elastic net is tuned: its grid, its number of folds and its convergence tolerances."""
+
     l1_ratios: tuple[float, ...]
     folds: int
     solved: int  # how many of the penalties are fitted
@@ -37,6 +39,8 @@ _INSIDE_VALIDATION = Effort(L1_RATIOS[::3], 4, 8, 8e-3, 2e-4)
 
 @dataclass(frozen=True)
 class LinearFit:
+    """The fitted weights that map features to (cosine, sine), and the penalties that they were fitted with."""
+
     weights: Array  # features x 2, on the features' own scale
     intercept: Array
     l1_ratio: float
@@ -44,6 +48,7 @@ class LinearFit:
 
     @property
     def tuning(self) -> dict[str, float]:
+        """The mixing value, the penalty and the number of features with a non-zero weight, for the model file."""
         return {
             "l1_ratio": self.l1_ratio,
             "penalty": self.penalty,
@@ -52,6 +57,8 @@ class LinearFit:
 
 
 class Problem:
+    """One elastic net regression, held as standardised features and centred targets."""
+
     def __init__(self, features: Array, targets: Array, precision: type = np.float32, rank: int = 0) -> None:
         self.rank = rank  # at most, where that is known
         self.means, self.target_means = features.mean(axis=0), targets.mean(axis=0)
@@ -90,6 +97,7 @@ class Problem:
             working = np.r_[working, near[np.argsort(-excess[near])[: max(600, len(working) // 2)]]]
 
     def predict(self, features: Array, working: Array, weights: Array) -> Array:
+        """Predicted targets for new samples from the result of `path`, as penalties x 2 x mixing values x samples."""
         standard = ((features[:, working] - self.means[working]) * self.scales[working]).astype(weights.dtype)
         flat = weights.reshape(-1, len(working)) @ standard.T
         return np.asarray(flat.reshape(*weights.shape[:3], -1) + self.target_means[:, None, None])
@@ -197,7 +205,7 @@ def tuning_errors(
 
 
 def fit_elastic_net(features: Array, targets: Array, subjects: Array, options: FitOptions, rank: int = 0) -> LinearFit:
-    """Penalties that the options leave open are tuned by cross-validation, with a subject's samples in one fold."""
+    """Fit the elastic net. Penalties left open are tuned by cross-validation, with a subject's samples in one fold."""
     effort = _INSIDE_VALIDATION if options.quick else _OF_MANY_FEATURES if features.shape[1] > _WORKING_SET else FULL
     problem = Problem(features, targets, np.float64, rank)
     l1_ratios = np.array([options.l1_ratio] if options.l1_ratio is not None else effort.l1_ratios)

@@ -21,7 +21,10 @@ FEWEST_FEATURES = 3
 
 
 def remembers_platforms(training: Study) -> bool:
-    """A few groups are platforms that may come again. Many are a sample of those that there are."""
+    """Whether the training groups are few enough for the model to keep each one's offsets.
+
+    A few groups are platforms that may come again. Many are a sample of those that there are.
+    """
     return bool(training.strata.max() < SETTINGS.most_platforms)
 
 
@@ -55,7 +58,7 @@ def fit(
         profile, variation = learnt_prior(profile, effects, remembers_platforms(training))
         if remembers_platforms(training):
             offsets = offsets[:, needed]
-            if fitted.predictor is None:  # these allow for each group's amplitude and shift
+            if fitted.predictor is None:  # these are adjusted for each group's amplitude and shift
                 offsets = effects.offsets
             platforms = np.vstack([platforms, np.nan_to_num(offsets)])
     predictor: Any = fitted.predictor

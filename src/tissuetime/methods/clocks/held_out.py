@@ -24,17 +24,20 @@ _MOST_FEATURES = 1000
 
 @dataclass(frozen=True)
 class Units:
+    """The sets of samples, such as subjects or studies, that cross-validation holds out whole."""
+
     codes: Array  # for each sample
     name: str  # in the plural
     notes: tuple[str, ...] = ()
 
 
 def can_learn(training: Study, rows: Array) -> bool:
+    """Whether the samples in the mask `rows` are enough, and from enough distinct times, to fit a clock."""
     return bool(rows.sum() >= FEWEST_SAMPLES and len(np.unique(training.phases[rows])) >= FEWEST_TIMES)
 
 
 def chosen_units(training: Study, hold_out: HoldOut, within_studies: Units) -> Units:
-    """With auto, studies wherever each can be spared."""
+    """The units to hold out. With auto they are studies, if a clock can be fitted without any one of them."""
     studies = range(training.studies.max() + 1)
     if hold_out == "tissues":
         require(training.has("tissue"), f"{spell('hold_out', 'tissues')} needs {spell('tissue')}.", option="tissue")

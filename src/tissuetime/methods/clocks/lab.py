@@ -29,11 +29,13 @@ _SPREAD_OUT = 0.25  # the concentration below which a cohort has no time of day 
 
 @dataclass(frozen=True)
 class LabFit:
+    """A profile calibrated for one cohort, with posterior summaries of how that cohort differs from training."""
+
     profile: Profile
     amplitude: float
     concentration: float  # of the samples' times: 0 if spread evenly, 1 if all alike
     scatter: float  # of the samples round their curves, over the training data's
-    size: float  # of the offsets, on the ladder of the profile that it started from
+    size: float  # of the offsets, as a multiple of their covariance in the profile that it started from
     shift: float  # of the clock against known times, in cycles; already in the profile
     shift_sd: float
 
@@ -41,7 +43,7 @@ class LabFit:
 def fit_lab(
     profile: Profile, variation: Variation, settings: CohortSettings, values: Array, cycles: Array | None = None
 ) -> LabFit:
-    """`values` are (samples, genes). `cycles` are the samples' times, where those are known."""
+    """Calibrate a profile on a cohort's `values` (samples, genes). `cycles` are the samples' times, if known."""
     present, centred = contrasts.completed(profile, values)
     count = settings.effective(len(values))
     noise, heterogeneity = _noise_and_heterogeneity(profile, present, centred, count, settings)
@@ -52,9 +54,9 @@ def fit_lab(
     inflation = max(1.0, (rhythmic**2).sum(axis=1).mean() / settings.most_spread)
     axes, offset_variances = axes / np.sqrt(inflation), offset_variances / inflation
 
-    ladder = profile.ladder
+    mixture = profile.ladder
     prior = Prior(
-        *map(np.array, (variation.amplitudes, variation.amplitude_weights, ladder.platforms, ladder.platform_weights))
+        *map(np.array, (variation.amplitudes, variation.amplitude_weights, mixture.platforms, mixture.platform_weights))
     )
     usual_offsets = _offsets_at(profile.scenarios, prior.amplitudes)
     cohort = Whitened(
@@ -69,15 +71,17 @@ def fit_lab(
     to_genes = axes.T @ profile.platform_covariance  # the offsets' covariance with each contrast, at a size of 1
     size, shift = float(weights @ found.sizes), float(weights @ found.shifts)
     explained = size**2 / (size * offset_variances + 1 / count)
-    doubt = size * profile.platform_covariance - (to_genes.T * explained) @ to_genes
-    covariance = doubt + heterogeneity * profile.platform_covariance + 1e-6 * np.eye(len(doubt))
+    posterior_covariance = size * profile.platform_covariance - (to_genes.T * explained) @ to_genes
+    covariance = (
+        posterior_covariance + heterogeneity * profile.platform_covariance + 1e-6 * np.eye(len(posterior_covariance))
+    )
     calibrated = Profile(
         profile.shifted(shift).coefficients,
         noise * profile.within,
         noise * profile.between,
         _scenarios(found, weights, cohort, prior, usual_offsets, to_genes, settings.most_scenarios, cycles is None),
         msgspec.structs.replace(
-            ladder, platforms=(1.0,), platform_weights=(1.0,), usual_platform=1.0, familiar_platform=1.0
+            mixture, platforms=(1.0,), platform_weights=(1.0,), usual_platform=1.0, familiar_platform=1.0
         ),
         (covariance + covariance.T) / 2,
     )

@@ -2,12 +2,12 @@
 
 A new sample may be noisier than the training data, its clock may be weaker or stronger, and it may carry offsets from
 another platform or tissue. None of that is known, so the likelihood is a mixture of normals, one for each scenario with
-each pair of rungs on the profile's ladder:
+each noise level and each size of platform offset in the profile's `MixtureGrid`:
 
     mean = mesor + offset + amplitude * curve(t)
     covariance = noise * within + subject_share * between + platform * platform_covariance
 
-A sample that fits only the high rungs gets a flat posterior, and so a wide interval, with no rule to say so.
+A sample that fits only the widest components gets a flat posterior, and so a wide interval, with no rule to say so.
 """
 
 from dataclasses import dataclass
@@ -25,6 +25,8 @@ _FREE_LEVEL = 1e4  # a variance shared by all genes, so large that their level s
 
 @dataclass(frozen=True)
 class Evidence:
+    """Each sample's posterior over time, and its misfit to the profile."""
+
     posterior: Array  # (samples, grid)
     misfit: Array  # (samples,)
 
@@ -33,7 +35,7 @@ class Evidence:
 class Eigenbasis:
     """Contrasts of the genes that are independent under one covariance, and under a platform's offsets too.
 
-    A platform's offsets have unit variance along each, so adding a rung of them only adds to `variances`.
+    A platform's offsets have unit variance along each, so adding a multiple of them only adds to `variances`.
     """
 
     contrasts: Array  # (genes present, genes present - 1)
@@ -57,20 +59,23 @@ def level_free_precision(covariance: Array, present: Array) -> Array:
 
 
 class Likelihood:
-    """Keeps the factorisations for each pattern of missing genes, since an archive's chunks share them."""
+    """The likelihood of single samples' times under a profile.
+
+    It caches the factorisations for each pattern of missing genes, since an archive's chunks share them.
+    """
 
     def __init__(self, profile: Profile) -> None:
         self.profile = profile
         self._bases: dict[bytes, list[Eigenbasis]] = {}
 
     def single_draws(self, values: Array) -> Evidence:
-        """Each sample on its own. Missing genes are integrated out. Shape: (samples, genes)."""
+        """The posterior and misfit of each row of `values` (samples, genes). Missing genes are integrated out."""
         posterior = np.empty((len(values), CIRCLE_POINTS), np.float32)
-        ladder, scenarios = self.profile.ladder, self.profile.scenarios
-        log_weights = np.log(np.outer(ladder.platform_weights, scenarios.weights)).ravel()
+        mixture, scenarios = self.profile.ladder, self.profile.scenarios
+        log_weights = np.log(np.outer(mixture.platform_weights, scenarios.weights)).ravel()
         for rows, present in missing_patterns(values):
             by_noise = [
-                self._on_basis(values[rows], present, basis, np.array(ladder.platforms)).weighted(log_weights)
+                self._on_basis(values[rows], present, basis, np.array(mixture.platforms)).weighted(log_weights)
                 for basis in self._bases_for(present)[1:]
             ]
             posterior[rows] = mixture_posterior(Quadratics.joined(by_noise))
@@ -98,14 +103,14 @@ class Likelihood:
         )
 
     def _bases_for(self, present: Array) -> list[Eigenbasis]:
-        """For the training covariance, and then for each rung of noise."""
+        """For the training covariance, and then for each noise level."""
         if (bases := self._bases.get(present.tobytes())) is not None:
             return bases
-        profile, ladder = self.profile, self.profile.ladder
-        rungs = [noise * profile.within + ladder.subject_share * profile.between for noise in ladder.noises]
+        profile, mixture = self.profile, self.profile.ladder
+        by_noise = [noise * profile.within + mixture.subject_share * profile.between for noise in mixture.noises]
         contrasts = platform_contrasts(profile, present)
         bases = []
-        for covariance in (profile.covariance, *rungs):
+        for covariance in (profile.covariance, *by_noise):
             variances, directions = np.linalg.eigh(contrasts.T @ covariance[np.ix_(present, present)] @ contrasts)
             bases.append(Eigenbasis(contrasts @ directions, variances))
         if len(self._bases) < _MOST_PATTERNS_KEPT:

@@ -18,6 +18,7 @@ _VISITS_AT_ONCE = 5000
 
 
 def draw_onsets(estimates: pd.DataFrame, clock_time: Array) -> pd.DataFrame:
+    """The clock time of melatonin onset that each draw implies, with its interval and a window for sampling."""
     hours = circle.wrap(clock_time - estimates["time"].to_numpy(), DAY)
     half = (estimates["upper"] - estimates["lower"]).to_numpy() / 2
     return _onset_table(hours, hours - half, hours + half).set_axis(estimates.index)
@@ -56,8 +57,8 @@ def visit_onsets(
             group_sums(posterior_of_interval(hours[rows], half[rows], DAY, level), visit) / np.bincount(visit)[:, None]
         )
         centre = circle.to_time(mean_point(density), DAY)
-        reach = Arcs(density, centre, DAY).half_width(level)
-        blood[:, found] = combined[:, found] = centre, centre - reach, centre + reach
+        half_width = Arcs(density, centre, DAY).half_width(level)
+        blood[:, found] = combined[:, found] = centre, centre - half_width, centre + half_width
         known = ~np.isnan(expectation[found])
         if known.any():
             posterior, unexpected[found[known]] = _with_expectation(density[known], expectation[found[known]])
@@ -90,6 +91,7 @@ def _flags_of_visits(flags: pd.Series, visits: Array) -> pd.Series:
 
 
 def mean_hours(hours: Array, visits: Array) -> Array:
+    """The circular mean of the clock times in each visit. Shapes: (draws,) in, (visits,) out."""
     return circle.to_time(group_means(circle.to_point(hours, DAY), visits), DAY)
 
 

@@ -13,6 +13,8 @@ from tissuetime.study.study import Study
 
 @dataclass(frozen=True)
 class FitOptions:
+    """The choices that a clock method is fitted with. A size or penalty of None is left to the method."""
+
     select: bool = True  # let the method choose among the features
     panel_size: int | None = None
     l1_ratio: float | None = None
@@ -39,18 +41,24 @@ class Predictor(msgspec.Struct, frozen=True, tag_field="kind"):
 
 
 class Linear(Predictor, frozen=True):
+    """A predictor that is a linear map from the panel's normalised values to (cosine, sine)."""
+
     weights: Array
     intercept: Array
 
     def fits(self, features: int, panel: int) -> bool:
+        """Whether there are two weights for each gene of the panel, and two intercepts."""
         return self.weights.shape == (panel, 2) and self.intercept.shape == (2,)
 
     def apply(self, normalised: Array) -> Array:
+        """Each sample's (cosine, sine). Shapes: (samples, panel) in, (samples, 2) out."""
         return np.asarray(normalised @ self.weights + self.intercept)
 
 
 @dataclass(frozen=True)
 class Fitted:
+    """What a method's fit returns: the genes that it chose, its predictor and its tuned values."""
+
     panel: Array  # the training columns that predict
     predictor: Predictor | None = None  # None for the default, which needs only the profile
     others: Array = field(default_factory=lambda: np.zeros(0, int))  # columns needed only to normalise
@@ -63,6 +71,8 @@ def _any_training(training: Study) -> bool:
 
 @dataclass(frozen=True, kw_only=True)
 class ClockMethod(Method):
+    """The record of one clock method: how to fit it, and what it needs of training data and of new samples."""
+
     fit: Callable[[Study, FitOptions], Fitted]
     predictor: type[Predictor] | None
     needs: str  # of new data, in words; {fewest} is the least number of genes

@@ -46,10 +46,14 @@ class Trust(msgspec.Struct, frozen=True):
             raise ValueError("the measures of trust are out of range")
 
     def spread(self, level: float) -> float:
+        """The blur that calibrates intervals at this level, interpolated between the levels that were validated."""
         return float(np.interp(level, self.levels, self.spreads))
 
     def weakness(self, amplitude: float) -> float:
-        """A weak clock is less tightly held to the day, as the brain's regions are."""
+        """The factor by which a cohort's blur grows when its amplitude is below 1.
+
+        A weak clock is less tightly held to the day, as the brain's regions are.
+        """
         return float(np.clip(amplitude, 0.2, 1) ** -self.weak_widening)
 
 
@@ -61,10 +65,10 @@ class Lab(msgspec.Struct, frozen=True, kw_only=True):
     samples: int  # that it was learnt from
     genes: int  # that those had
     offsets: Array  # (features,): taken off the values first
-    profile: Profile  # whose scenarios hold the doubt about those offsets
+    profile: Profile  # whose scenarios hold the uncertainty about those offsets
     amplitude: float
     concentration: float  # of its samples' times: 0 if spread evenly, 1 if all alike
-    phase_sd: float  # of the cycle: the doubt about the phase of its whole clock
+    phase_sd: float  # of the cycle: the uncertainty about the phase of its whole clock
     novelty: float  # from 0, where its offsets are within the noise, to 1
     timed: bool  # it was learnt from samples of known time
     misfit_limit: float  # a sample that fits worse is not from it
@@ -76,17 +80,20 @@ class Lab(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def may_be_stopped(self) -> bool:
-        """Samples that are all alike show no rhythm. Their mean must then rule out a clock too weak to read."""
+        """Whether the lab's untimed samples are all alike, and their mean leaves open a clock too weak to read."""
         scenarios = self.profile.scenarios
         too_weak = scenarios.weights[scenarios.amplitudes < _TOO_WEAK].sum()
         return bool(not self.timed and self.concentration > _ALIKE and too_weak > _RULED_OUT)
 
     def suits(self, tissue: str, batch: str) -> bool:
+        """Whether this tissue and batch match the lab's, ignoring case. An empty name matches any."""
         pairs = ((self.tissue, tissue), (self.batch, batch))
         return all(own.casefold() == given.casefold() for own, given in pairs if own and given)
 
 
 class Clock(msgspec.Struct, frozen=True, tag_field="kind", tag="clock"):
+    """A trained model that estimates a sample's time in the cycle from its features."""
+
     method: str
     period: float
     features: list[str]  # the panel first, then any that are needed only to normalise
@@ -125,19 +132,23 @@ class Clock(msgspec.Struct, frozen=True, tag_field="kind", tag="clock"):
 
     @property
     def record(self) -> ClockMethod:
+        """The record of the method that the clock was trained with."""
         return METHODS[self.method]
 
     @property
     def panel_size(self) -> int:
+        """The number of features that predict time. They come first in `features`."""
         return len(self.profile.mesor)
 
     @property
     def fewest_features(self) -> int:
+        """The least number of the model's features that a sample must have in order to be timed."""
         by_share = int(np.ceil(self.record.least_share * len(self.features)))
         return by_share if self.predictor else min(self.panel_size, max(_FEWEST_GENES, by_share))
 
     @property
     def needs(self) -> str:
+        """What the clock requires of new data, in words for a message."""
         return spell_template(self.record.needs).format(fewest=self.fewest_features)
 
     def tissue(self, name: str) -> Tissue | None:
@@ -149,22 +160,27 @@ class Clock(msgspec.Struct, frozen=True, tag_field="kind", tag="clock"):
 
     @property
     def levels(self) -> Array:
+        """The mesor of each gene of the panel, in log2."""
         return self.profile.mesor
 
     @property
     def scatter(self) -> float:
+        """The root mean square of the panel's SDs about their mesors, rhythm included, in log2."""
         return float(np.sqrt(np.diag(timeless_covariance(self.profile)).mean()))
 
     @property
     def uses_level(self) -> bool:
+        """Whether a sample's overall level affects its estimated time."""
         return self.record.uses_level
 
     @property
     def tied_to_assay(self) -> bool:
+        """Always false: a clock can be applied to values from another assay."""
         return False
 
     @property
     def reference_gene(self) -> None:
+        """Always None: a clock does not normalise to a reference gene."""
         return None
 
 

@@ -16,7 +16,10 @@ _PANEL_SIZES = (3, 4, 6, 8, 12, 16, 24, 32, 48)
 
 
 def gene_table(model: Clock) -> pd.DataFrame:
-    """Peak times are left empty where the values could be delta-Ct, in which each would be a trough."""
+    """The peak time, amplitude and noise SD of each gene of the panel.
+
+    Peak times are left empty where the values could be delta-Ct, in which each would be a trough.
+    """
     waves = model.profile.waves[:2].T
     return pd.DataFrame(
         {
@@ -31,6 +34,7 @@ def gene_table(model: Clock) -> pd.DataFrame:
 def error_by_panel_size(
     method: ClockMethod, training: Study, names: list[str], options: FitOptions, hold_out: HoldOut
 ) -> pd.DataFrame:
+    """The cross-validated mean error, with its interval and the genes chosen, for a series of panel sizes."""
     rows = []
     for size in _PANEL_SIZES:
         if size <= len(names):

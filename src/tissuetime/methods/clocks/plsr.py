@@ -16,12 +16,16 @@ COMPONENTS, GENES = 5, 100  # as published
 
 
 class Plsr(Linear, frozen=True, tag="plsr"):
+    """A fitted partial least squares regression, with the reference quantiles that samples are normalised to."""
+
     quantiles: Array
 
     def fits(self, features: int, panel: int) -> bool:
+        """Whether the weights suit the panel, and there is one quantile for each feature."""
         return Linear.fits(self, features, panel) and self.quantiles.shape == (features,)
 
     def points(self, values: Array, subjects: Array) -> Array:
+        """Each sample's (cosine, sine), after quantile normalisation over all features. Shape: (samples, 2)."""
         return self.apply(quantile_normalised(values, self.quantiles)[:, : len(self.weights)])
 
 
@@ -44,6 +48,7 @@ def _regression(values: Array, targets: Array) -> Any:
 
 
 def fit(training: Study, options: FitOptions) -> Fitted:
+    """Rank the genes by their weights in a first regression, and fit a second on the best of them."""
     filled, targets = filled_values(training), to_point(training.times, training.period)
     quantiles = np.sort(filled, axis=1).mean(axis=0)
     values = quantile_normalised(filled, quantiles)

@@ -25,6 +25,7 @@ class Labels:
 
     @classmethod
     def named(cls, count: int, tissues: Array | None = None, batches: Array | None = None) -> "Labels":
+        """The labels of `count` samples, from their tissues' and batches' names where those are given."""
         if tissues is None and batches is None:
             return cls(np.zeros(count, np.int8), [("", "")])
         columns = [np.full(count, "") if labels is None else labels for labels in (tissues, batches)]
@@ -32,6 +33,7 @@ class Labels:
         return cls(places, list(names))
 
     def of(self, sample: int) -> tuple[str, str]:
+        """The tissue and batch of the sample in this row."""
         return self.names[int(self.codes[sample])]
 
 

@@ -21,11 +21,11 @@ MOST_FEATURES = 1000
 HARMONICS = 2
 _TERMS = 1 + 2 * HARMONICS
 _SMALLEST_VARIANCE = 1e-6
-_MOST_RUNGS = 200
+_MOST_COMPONENTS = 200
 
 
 def _are_weights(weights: Sequence[float] | Array, count: int) -> bool:
-    return bool(0 < len(weights) == count <= _MOST_RUNGS and np.min(weights) > 0 and np.max(weights) < 1e9)
+    return bool(0 < len(weights) == count <= _MOST_COMPONENTS and np.min(weights) > 0 and np.max(weights) < 1e9)
 
 
 class MixtureGrid(msgspec.Struct, frozen=True):
@@ -39,16 +39,16 @@ class MixtureGrid(msgspec.Struct, frozen=True):
     # Differences between training subjects include their batches, which a new study does not share.
     subject_share: float = 0.55
     stretch: float = 0.05  # platforms also differ in their range: arrays compress what sequencing spreads out
-    usual_platform: float = 0.25  # the rung that is assumed where only one is used, as in filling gaps
-    familiar_platform: float = 0.0  # the rung against which a sample's misfit is measured
+    usual_platform: float = 0.25  # the size that is assumed where only one is used, as in filling gaps
+    familiar_platform: float = 0.0  # the size against which a sample's misfit is measured
 
     def __post_init__(self) -> None:
         sizes = (*self.platforms, self.subject_share, self.stretch, self.usual_platform, self.familiar_platform)
         noises = (*self.noises, *self.further_noises)
         in_range = all(0 <= size < 1e9 for size in sizes) and all(1e-6 < noise < 1e9 for noise in noises)
-        counted = 0 < len(self.noises) <= _MOST_RUNGS and _are_weights(self.platform_weights, len(self.platforms))
+        counted = 0 < len(self.noises) <= _MOST_COMPONENTS and _are_weights(self.platform_weights, len(self.platforms))
         if not (in_range and counted):
-            raise ValueError("the ladder's rungs are out of range")
+            raise ValueError("the mixture components are out of range")
 
 
 class Scenarios(msgspec.Struct, frozen=True):
@@ -65,14 +65,18 @@ class Scenarios(msgspec.Struct, frozen=True):
 
     @classmethod
     def of_amplitudes(cls, amplitudes: Sequence[float], weights: Sequence[float], genes: int) -> "Scenarios":
+        """Scenarios that differ only in amplitude, with every gene's offset at zero."""
         return cls(np.array(weights, float), np.array(amplitudes, float), np.zeros((len(weights), genes)))
 
     @property
     def mean_offset(self) -> Array:
+        """Each gene's offset, averaged over the scenarios by their weights. Shape: (genes,)."""
         return np.asarray(np.average(self.offsets, axis=0, weights=self.weights))
 
 
 class Profile(msgspec.Struct, frozen=True):
+    """Each gene's harmonic curve, the covariances within and between subjects, and the priors for a new sample."""
+
     coefficients: Array  # (terms, genes): the mesor, then the cosine and sine of each harmonic
     within: Array  # (genes, genes)
     between: Array  # (genes, genes)
@@ -91,19 +95,25 @@ class Profile(msgspec.Struct, frozen=True):
 
     @property
     def mesor(self) -> Array:
+        """Each gene's mean level over the cycle. Shape: (genes,)."""
         return np.asarray(self.coefficients[0])
 
     @property
     def waves(self) -> Array:
+        """The cosine and sine coefficients of each harmonic. Shape: (2 * harmonics, genes)."""
         return self.coefficients[1:]
 
     @property
     def covariance(self) -> Array:
+        """The covariance of a new subject's sample about the curves: within plus between. Shape: (genes, genes)."""
         return np.asarray(self.within + self.between)
 
     @property
     def platform_covariance(self) -> Array:
-        """Of another lab's offsets. Unless it was learnt: one for each gene, and a stretch of the range of levels."""
+        """The covariance of another lab's offsets. Shape: (genes, genes).
+
+        Unless it was learnt, it is an independent offset for each gene, and a stretch of the range of levels.
+        """
         if self.offset_covariance is not None:
             return self.offset_covariance
         levels = self.mesor - self.mesor.mean()
@@ -111,6 +121,7 @@ class Profile(msgspec.Struct, frozen=True):
         return np.asarray(np.median(np.diag(self.covariance)) * (np.eye(len(levels)) + stretch))
 
     def curves(self, time: Array, period: float) -> Array:
+        """Each gene's expected value at these times, mesor included. Shape: (times, genes)."""
         return np.asarray(harmonic_design(time, period, HARMONICS) @ self.coefficients)
 
     def shifted(self, cycles: float) -> "Profile":

@@ -49,13 +49,14 @@ class Reader:
         self.alone = Reader(model, None, lab.tissue) if lab is not None and self.share_alone > _NEGLIGIBLE else None
 
     def without_offsets(self, values: Array) -> Array:
+        """The values less the lab's offsets or, with no lab, those of each sample's nearest training platform."""
         if self.lab is not None:
             return np.asarray(values - self.lab.offsets)
         offsets, size = self.model.offsets, self.model.panel_size
         return np.asarray(values - offsets[nearest_platform(self.profile, values[:, :size], offsets[:, :size])])
 
     def timing(self, measured: Array, draws: Draws | None = None) -> Timing:
-        """Every sample must have enough features."""
+        """Each sample's time, amplitude, posterior and misfit. Every sample must have enough features."""
         model, size = self.model, self.model.panel_size
         values = self.without_offsets(measured)
         panel = values[:, :size]
@@ -120,6 +121,7 @@ class Reader:
         return np.asarray(np.log(np.maximum(misfit / (trust.misfit_limit * loosening), 1)))
 
     def half_widths(self, timing: Timing, excess: Array, level: float) -> Array:
+        """The half-width of each sample's interval, widened for a new lab and for the `excess` misfit."""
         trust, period = self.model.trust, self.model.period
         half = Arcs(self.calibrated(timing, level), np.nan_to_num(timing.time), period).half_width(level)
         if self.lab is not None and (trust.cohort_spreads is None or self.lab.timed):
@@ -132,6 +134,7 @@ class Reader:
         return np.asarray(np.maximum(half, np.minimum(widened, level * trust.widest_unlike * period)))
 
     def table(self, values: Array, draws: Draws | None, level: float) -> pd.DataFrame:
+        """The table of estimates: each sample's time, interval, flags and measures of fit."""
         model = self.model
         timed, counts = can_be_timed(model, values), (~np.isnan(values[:, : model.panel_size])).sum(axis=1)
         time, half, amplitude, misfit = np.full((4, len(values)), np.nan)
@@ -167,6 +170,7 @@ def _mass_where_unsampled(model: Clock, posterior: Array) -> Array:
 
 
 def can_be_timed(model: Clock, values: Array) -> Array:
+    """A mask of the samples that have enough of the model's features, and whose values vary."""
     if len(values) > _CHUNK:
         return np.concatenate([can_be_timed(model, values[part]) for part in chunks(len(values), _CHUNK)])
     panel = values[:, : model.panel_size]

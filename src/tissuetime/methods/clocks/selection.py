@@ -34,7 +34,7 @@ def choose_panel(training: Study, size: int) -> Array:
 
 
 def shortlist(training: Study, rows: Array, columns: Array, options: FitOptions) -> Array:
-    """Strong, well-measured rhythms whose peaks are spread round the cycle."""
+    """The columns worth fitting: strong, well-measured rhythms whose peaks are spread round the cycle."""
     size = options.panel_size and max(options.panel_size, SETTINGS.keep_all_up_to)
     if len(columns) <= (size or SETTINGS.keep_all_up_to) or not (size or options.select):
         return columns

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class ClockSettings:
+    """The constants for fitting the profile, choosing genes, pooling studies and validating a clock."""
+
     # Fitting the profile
     rounds: int = 6  # of reweighting; the fit has settled by then
     tail_dof: float = 5.0  # of the Student-t noise: real studies have a few wild samples

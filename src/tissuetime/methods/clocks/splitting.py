@@ -11,7 +11,7 @@ _FEWEST_CONTRASTS, _FIRST_SIZE, _MOST_GROUPS = 2, 3, 60
 
 
 def unnamed_groups(profile: Profile, settings: CohortSettings, values: Array) -> Array:
-    """A code for each sample. They are compared on contrasts that time cannot move, so a time of day is no group.
+    """A group code for each sample, from contrasts that time cannot move, so that a time of day is no group.
 
     Ward's method cuts them into many small clusters, and any two that are not plainly apart are joined again.
     """

@@ -25,22 +25,28 @@ MOST_RATIO_GENES, _MOST_RATIOS = 200, 50_000_000
 
 
 class Ratios(Linear, frozen=True, tag="timemachine-ratio"):
-    """A weighted sum of log ratios is a weighted sum of genes, and is stored as one."""
+    """The fitted ratio TimeMachine. A weighted sum of log ratios is a weighted sum of genes, and is stored as one."""
 
     def points(self, values: Array, subjects: Array) -> Array:
+        """Each sample's (cosine, sine), as a weighted sum of its log2 values. Shape: (samples, 2)."""
         return self.apply(values)
 
 
 class ZScores(Linear, frozen=True, tag="timemachine-zscore"):
+    """The fitted z-score TimeMachine, whose weights apply to values standardised within each sample."""
+
     def points(self, values: Array, subjects: Array) -> Array:
+        """Each sample's (cosine, sine), as a weighted sum of its z-scores. Shape: (samples, 2)."""
         return self.apply(z_scores(values))
 
 
 def z_scores(values: Array) -> Array:
+    """The values standardised across the genes of each sample. Shapes: (samples, genes) in and out."""
     return ratio(values - values.mean(axis=1, keepdims=True), values.std(axis=1, ddof=1, keepdims=True), 0.0)
 
 
 def fit_ratio(training: Study, options: FitOptions) -> Fitted:
+    """Fit the elastic net on the log ratios of all pairs of the panel's genes, and sum the weights by gene."""
     panel, values = _panel(training, options, MOST_RATIO_GENES)
     first, second = np.triu_indices(len(panel), 1)
     require(
@@ -57,6 +63,7 @@ def fit_ratio(training: Study, options: FitOptions) -> Fitted:
 
 
 def fit_zscore(training: Study, options: FitOptions) -> Fitted:
+    """Fit the elastic net on the panel's within-sample z-scores."""
     panel, values = _panel(training, options, MOST_FEATURES)
     fit = _regress(z_scores(values), training, options)
     return Fitted(panel, ZScores(fit.weights, fit.intercept), tuning=fit.tuning)

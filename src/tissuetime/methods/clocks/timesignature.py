@@ -18,10 +18,14 @@ _MOST_CONCENTRATED = 0.51  # two draws a third of a cycle (8 h) apart
 
 
 class TimeSignature(Linear, frozen=True, tag="timesignature"):
+    """The fitted TimeSignature, whose weights apply to values centred on each subject's mean."""
+
     def points(self, values: Array, subjects: Array) -> Array:
+        """Each sample's (cosine, sine), from its departure from its subject's mean. Shape: (samples, 2)."""
         return self.apply(_centred(values, subjects))
 
     def refusals(self, values: Array, subjects: Array, turns: Array | None) -> dict[str, Array]:
+        """Flag the samples of subjects with only one draw, or with draws too close together in the cycle."""
         lacking = np.bincount(subjects) < 2
         if turns is not None:
             lacking |= np.linalg.norm(group_means(to_point(turns, 1), subjects), axis=1) > _MOST_CONCENTRATED
@@ -37,10 +41,12 @@ def _repeated(training: Study) -> Array:
 
 
 def can_learn_from(training: Study) -> bool:
+    """Whether at least two subjects have more than one draw."""
     return len(np.unique(training.subjects[_repeated(training)])) >= 2
 
 
 def fit(training: Study, options: FitOptions) -> Fitted:
+    """Fit the elastic net on subjects with repeated draws, and keep the genes with the largest weights."""
     require(
         can_learn_from(training),
         f"timesignature learns from two or more draws of several subjects. Give {spell('subject')}.",

@@ -24,6 +24,8 @@ _LARGE, _FOLDS_IF_LARGE = 200_000, 5  # values
 
 @dataclass(frozen=True)
 class Trained:
+    """A fitted clock, with its cross-validated estimates for the training samples."""
+
     model: Clock
     columns: Array  # where the model's features stand in the training matrix
     units: Units  # that were held out
@@ -34,6 +36,7 @@ class Trained:
 def train(
     method: ClockMethod, training: Study, features: list[str], options: FitOptions, hold_out: HoldOut = "auto"
 ) -> Trained:
+    """Fit a clock on all samples, and calibrate its intervals by cross-validation."""
     _check(training)
     subjects = held_out.independent_units(training)
     units = held_out.chosen_units(training, hold_out, subjects)

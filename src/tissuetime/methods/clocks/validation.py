@@ -24,13 +24,13 @@ _FEWEST_TO_SHARPEN = (8, 100)  # independent units, and samples
 
 
 def draws_for(clock: Clock, subjects: Array) -> Draws | None:
-    """Validation times each sample alone, unless the method cannot."""
+    """The subjects' draws if the method needs them; otherwise None, so that validation times each sample alone."""
     return Draws(codes(subjects)) if clock.record.needs_draws else None
 
 
 @dataclass(frozen=True)
 class Outcomes:
-    """One column for each held-out sample that was timed."""
+    """The errors, misfits and interval coverage of the held-out samples that were timed, one column for each."""
 
     rows: Array  # in the training data
     covering: Array  # (trial spreads, samples): the least level at which the interval holds the truth
@@ -39,12 +39,15 @@ class Outcomes:
 
     @classmethod
     def joined(cls, parts: list["Outcomes"]) -> "Outcomes":
+        """The samples of all the parts, concatenated. The list may be empty."""
         nothing = cls(np.zeros(0, int), np.zeros((len(trial_spreads(1)), 0)), np.zeros(0), np.zeros(0))
         return cls(*(np.concatenate([vars(part)[name] for part in (nothing, *parts)], -1) for name in vars(nothing)))
 
 
 @dataclass(frozen=True)
 class Fold:
+    """One fold of cross-validation: the held-out samples, and the clock that was fitted without them."""
+
     clock: Clock  # fitted without these samples
     rows: Array
     test: Study  # those rows, on the clock's features
@@ -62,6 +65,7 @@ class Fold:
 
     @cached_property
     def alone(self) -> Outcomes:
+        """The outcomes when the held-out samples are timed without calibration."""
         timed = np.flatnonzero(can_be_timed(self.clock, self.test.values))
         return Outcomes.joined([self._outcomes(Reader(self.clock), timed)] if len(timed) else [])
 
@@ -75,12 +79,13 @@ class Fold:
 
     @cached_property
     def in_cohorts(self) -> Outcomes:
+        """The outcomes when the held-out samples are timed with the offsets learnt from their own cohort."""
         pieces = batches(self.cohorts.model, len(self.rows), Draws(self.test.subjects), self.cohorts.lab_of, None)
         return Outcomes.joined([self._outcomes(reader, rows) for reader, rows in pieces if reader.lab is not None])
 
     @cached_property
     def joint_errors(self) -> Array:
-        """Of the subjects whose draws can be timed together."""
+        """The absolute errors when each subject's draws are timed together, for the draws that can be."""
         timed = can_be_timed(self.clock, self.test.values)
         if not timed.any() or np.bincount(self.test.subjects[timed]).max() < 2:
             return np.zeros(0)
@@ -91,6 +96,7 @@ class Fold:
         return np.asarray(circle.distance(by_profile, self.test.times[timed], self.clock.period)[together.joint])
 
     def estimates(self, trust: Trust, in_cohorts: bool = False) -> pd.DataFrame:
+        """The held-out samples' table of estimates, with intervals from `trust`, indexed by training row."""
         clock = msgspec.structs.replace(self.cohorts.model if in_cohorts else self.clock, trust=trust)
         lab_of = self.cohorts.lab_of if in_cohorts else np.full(len(self.rows), ALONE)
         return predict(clock, self.test.values, draws_for(clock, self.test.subjects), lab_of=lab_of).set_axis(self.rows)
@@ -105,7 +111,10 @@ class Validation:
     foreign: list[Fold]  # of whole studies
 
     def trust(self, levels: tuple[float, ...], without: Array | None = None) -> Trust:
-        """`without` are the rows on which it will be tested, and so must not learn from."""
+        """Calibrate the intervals and the misfit limit on the held-out samples.
+
+        `without` are rows on which the intervals will be tested, and so are left out of the spreads for each level.
+        """
         usual = self.familiar or self.foreign
         outcomes = Outcomes.joined([fold.alone for fold in usual])
         require(len(outcomes.rows), f"No held-out sample could be timed: the method needs {usual[0].clock.needs}.")

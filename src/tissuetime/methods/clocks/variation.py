@@ -24,7 +24,7 @@ _SHIFTS = np.linspace(-0.25, 0.25, 49)  # in cycles
 
 @dataclass(frozen=True)
 class GroupEffects:
-    """One row for each group."""
+    """How each group's offsets, amplitude, phase and noise differ from the shared profile, one row for each."""
 
     offsets: Array  # (groups, genes); NaN for a gene that the group lacks
     amplitudes: Array

@@ -17,7 +17,7 @@ from tissuetime.study.study import Study
 
 @dataclass(frozen=True)
 class ZeitZeigerSettings:
-    """Ours, and not tuned: the paper chooses the last two by cross-validation."""
+    """ZeitZeiger's constants. They are ours, and not tuned: the paper chooses the last two by cross-validation."""
 
     knots: int = 4  # enough for one lopsided peak
     time_points: int = 12  # at which the curves are sampled for their principal components
@@ -29,6 +29,8 @@ SETTINGS = ZeitZeigerSettings()
 
 
 class ZeitZeiger(Predictor, frozen=True, tag="zeitzeiger"):
+    """The fitted ZeitZeiger: sparse principal components, and a periodic spline of time for each."""
+
     loadings: Array  # genes x components, each component scaled to unit noise
     splines: Array  # knots x components
     level: float
@@ -36,16 +38,19 @@ class ZeitZeiger(Predictor, frozen=True, tag="zeitzeiger"):
     grid_points: int = 480  # the times among which the likeliest is sought
 
     def fits(self, features: int, panel: int) -> bool:
+        """Whether the loadings suit the panel and the splines, and the grid's size is in range."""
         shaped = self.splines.ndim == 2 and self.loadings.shape == (panel, self.splines.shape[1])
         return shaped and 1 <= self.grid_points <= 10_000
 
     def points(self, values: Array, subjects: Array) -> Array:
+        """The (cosine, sine) of each sample's maximum-likelihood time on the grid. Shape: (samples, 2)."""
         grid = circle_grid(1, self.grid_points)
         curves = periodic_spline_design(grid, 1, len(self.splines)) @ self.splines
         log_likelihood = values @ self.loadings @ curves.T - (curves**2).sum(axis=1) / 2
         return to_point(grid[log_likelihood.argmax(axis=1)], 1)
 
     def refusals(self, values: Array, subjects: Array, turns: Array | None) -> dict[str, Array]:
+        """Flag the samples whose mean value is too far from the training data's to be timed without correction."""
         return {"needs_batch_correction": np.abs(observed_mean(values, 1) - self.level) > max(1, 5 * self.level_sd)}
 
 
@@ -77,6 +82,7 @@ def _bounded(vector: Array, bound: float) -> Array:
 
 
 def fit(training: Study, options: FitOptions) -> Fitted:
+    """Fit each gene's spline, take the curves' sparse principal components, and fit a spline to each of those."""
     design = periodic_spline_design(training.times, training.period, SETTINGS.knots)
     genes = least_squares(design, training.values)
     curves = periodic_spline_design(circle_grid(1, SETTINGS.time_points), 1, SETTINGS.knots) @ genes.coefficients

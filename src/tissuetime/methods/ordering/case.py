@@ -16,6 +16,8 @@ _MOST_COMPARED = 1000
 
 @dataclass(frozen=True)
 class Case:
+    """A cohort's adjusted values, the matrix to search and the markers: the input to the search and the verdict."""
+
     residuals: Array  # of all features, less the covariates
     data: Prepared
     markers: Markers | None
@@ -23,6 +25,7 @@ class Case:
     shuffled: Array  # the samples, in an order in which any first few are a fair part of them
 
     def independent(self, cycle: Cycle) -> "Independent":
+        """The samples that count as independent, once replicates on this cycle have been grouped."""
         some = self.shuffled[:_MOST_COMPARED]
         found = units(cycle.scores[some], cycle.angles[some])
         first_of_each = np.sort(np.unique(found, return_index=True)[1])
@@ -41,6 +44,7 @@ class Independent:
 
 
 def case_of(cohort: Cohort) -> Case:
+    """Adjust a cohort's values for its covariates, and prepare them and its markers for the search."""
     usable = usable_features(cohort.values)
     residuals = adjusted(cohort.values, cohort.design, usable)
     data = prepare(residuals, usable, cohort.design)
@@ -54,6 +58,7 @@ def case_of(cohort: Cohort) -> Case:
 
 
 def markers_of(cohort: Cohort, residuals: Array, usable: Array, without_fold: int = -1) -> Markers | None:
+    """The cohort's usable markers, less those in the fold `without_fold`; None if no peak times are known."""
     if (known := cohort.known) is None:
         return None
     kept = np.isin(known.columns, usable) & (cohort.folds[known.columns] != without_fold)

@@ -36,23 +36,28 @@ class KnownPeaks:
 
 @dataclass(frozen=True)
 class ModelReading:
-    """A bundled model's, with BMAL1's peak at zero."""
+    """Where a bundled model places each sample on the cycle, with BMAL1's peak at zero."""
 
     model: str
     points: Array  # (samples, 1 + folds, 2): from all genes, then without each fold's
     concentration: float  # of the samples' times: 0 if spread evenly, 1 if all alike
 
     def rows(self, keep: Array) -> "ModelReading":
+        """The reading of the chosen samples. The concentration stays that of the whole cohort."""
         return replace(self, points=self.points[keep])
 
 
 def names_to_find(models: Mapping[str, Clock]) -> list[str]:
+    """Every gene name to look up in the data: the models' features, and the other organisms' clock genes."""
     in_tables = [name for table in ORGANISMS for names in table for name in names]
     return [*(gene for model in models.values() for gene in model.features), *in_tables]
 
 
 def known_peaks(found: Mapping[str, int], models: Mapping[str, Clock]) -> KnownPeaks | None:
-    """Those of the organism of which the data have most. `found` gives the columns of `names_to_find`."""
+    """The clock genes of the organism of which the data have most, or None if they are too few.
+
+    `found` gives the columns of `names_to_find`.
+    """
     candidates = [_of_mammals(found, models), *(_of_organism(found, table) for table in ORGANISMS)]
     best = max(candidates, key=lambda known: len(known.genes))
     return best if len(best.genes) >= FEWEST_CLOCK_GENES else None
@@ -87,7 +92,10 @@ def _bmal1_peak(model: Clock) -> float:
 def read(
     known: KnownPeaks, values: Array, design: Array, tissues: Array, folds: Array, fold_count: int
 ) -> ModelReading | None:
-    """Each tissue is read as a cohort. The genes' levels then show whether it is from part of the day."""
+    """Time the samples with the bundled model that fits them best, or return None if none fits.
+
+    Each tissue is read as a cohort. The genes' levels then show whether it is from part of the day.
+    """
     options = {}
     for name, (model, columns) in known.models.items():
         panel = np.where(columns >= 0, values[:, columns], np.nan)

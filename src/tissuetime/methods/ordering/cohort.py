@@ -19,6 +19,8 @@ MOST_LEVELS = 500
 
 @dataclass(frozen=True)
 class Cohort:
+    """Samples that are ordered together: their values (samples, features), design matrix and known markers."""
+
     values: Array
     design: Array  # an intercept and covariates
     series: Array  # a code for each sample, shared by draws that were given one level
@@ -29,6 +31,7 @@ class Cohort:
     columns: list[SheetColumn] = field(default_factory=list)
 
     def rows(self, keep: Array) -> "Cohort":
+        """The cohort of the chosen samples, with its series and tissues numbered afresh."""
         return replace(
             self,
             values=self.values[keep],
@@ -57,7 +60,7 @@ def own_levels(subjects: Array, tissues: Array) -> tuple[Array, Array]:
 
 
 def across_tissues(cohort: Cohort) -> Cohort:
-    """With a model's reading of each tissue, and then every feature at one level and spread in all of them."""
+    """The cohort with a model's reading of each tissue, and then every feature at one level and spread in all."""
     tissues = cohort.tissues
     if cohort.known is not None:
         cohort = replace(cohort, reading=read(cohort.known, cohort.values, cohort.design, tissues, cohort.folds, FOLDS))
@@ -72,7 +75,7 @@ def across_tissues(cohort: Cohort) -> Cohort:
 
 
 def with_design(cohort: Cohort, design: Array) -> Cohort:
-    """With more covariates. A model's reading did not allow for them, so the markers' peaks stand in for it."""
+    """The cohort with more covariates. A model's reading is not adjusted for them, so the markers' peaks replace it."""
     return replace(cohort, design=design, reading=None)
 
 

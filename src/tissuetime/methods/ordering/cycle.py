@@ -17,16 +17,20 @@ from tissuetime.modelling.bases import harmonic_design
 
 @dataclass(frozen=True)
 class Cycle:
+    """Each sample's angle in radians and point in the cycle's plane, with the features that placed it."""
+
     angles: Array
     plane: Array  # (samples, 2); a perfect ring has radius root 2
     scores: Array  # the features that it was sought in, at unit length
     from_markers: bool
 
     def turned(self, turn: circle.Alignment) -> "Cycle":
+        """The same cycle with another origin and direction."""
         return replace(self, angles=turn(self.angles), plane=turned_plane(self.plane, turn))
 
 
 def turned_plane(plane: Array, turn: circle.Alignment) -> Array:
+    """The points rotated, and perhaps reflected, about the centre. Shapes: (samples, 2) in and out."""
     radius = np.linalg.norm(plane, axis=1, keepdims=True)
     return np.asarray(circle.to_point(turn(circle.to_time(plane, TURN)), TURN) * radius)
 
@@ -37,7 +41,7 @@ def disagreement(first: Array, second: Array) -> float:
 
 
 def find(data: Prepared, markers: Markers | None) -> Cycle | None:
-    """From the markers if there are any, or else blind. None where the data allow no cycle."""
+    """The cycle found from the markers if there are any, or else blind. None where the data allow no cycle."""
     return _blind(data) if markers is None else _from_markers(data, markers)
 
 
@@ -95,7 +99,7 @@ def placed(scores: Array, design: Array, angles: Array) -> tuple[Array, Array]:
 
 
 def shrunk_covariance(covariance: Array) -> Array:
-    """Of z-scored features' noise, pulled towards its diagonal."""
+    """The covariance of z-scored features' noise, shrunk towards its diagonal."""
     shrunk = SETTINGS.shared_noise * covariance
     np.fill_diagonal(shrunk, np.diag(covariance) + SETTINGS.noise_floor)
     return shrunk

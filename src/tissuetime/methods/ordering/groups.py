@@ -23,6 +23,8 @@ from tissuetime.modelling.cosinor import cosinor
 
 @dataclass(frozen=True)
 class Group:
+    """One group of a study's samples, and its ordering."""
+
     name: str  # empty where the samples are ordered all together
     rows: Array
     ordered: Ordered
@@ -32,6 +34,8 @@ class Group:
 
 @dataclass(frozen=True)
 class Origin:
+    """How the orderings' zero and direction were fixed, and how well."""
+
     by_markers: bool  # the markers set it, before any anchor or known times
     directed: bool  # time is known to run forwards
     anchor_error: float = 0.0  # the standard error of the anchor's peak, in turns
@@ -39,7 +43,7 @@ class Origin:
 
 
 def feature_folds(features: pd.Index) -> Array:
-    """By name, so that a feature's fold does not depend on which others were measured."""
+    """Each feature's fold, from a hash of its name, so that it does not depend on which others were measured."""
     return np.array([zlib.crc32(name.encode("utf-8", "replace")) % FOLDS for name in features])
 
 
@@ -61,7 +65,7 @@ def order_group(
     seed: int,
     jobs: int | None,
 ) -> Group:
-    """With `donors`, each is ordered once, on all of its tissues."""
+    """Order the samples in `rows`. With `donors`, each donor is ordered once, on all of its tissues."""
     cohort, units = across_tissues(cohort.rows(rows)), np.arange(len(rows))
     if donors is not None:
         units = codes(donors[rows])
@@ -76,7 +80,10 @@ def order_group(
 def with_one_origin(
     groups: list[Group], values: Array, anchor: int | None, known: Array | None
 ) -> tuple[list[Group], Origin]:
-    """`anchor` is the feature that is to peak at zero; `known` holds some samples' angles, and NaN for the rest."""
+    """Turn the groups' orderings so that they share a zero and a direction.
+
+    `anchor` is the feature that is to peak at zero; `known` holds some samples' angles, and NaN for the rest.
+    """
     by_markers = all(group.ordered.by_markers for group in groups)
     unrelated: list[str] = []
     if not by_markers:
@@ -113,7 +120,7 @@ def _turned(group: Group, turn: circle.Alignment, error: float) -> Group:
 
 
 def sample_table(groups: list[Group], left_out: dict[str, Array], period: float, level: float) -> pd.DataFrame:
-    """`left_out` holds, for each reason, a mask over all samples."""
+    """Each sample's time, interval and flags. `left_out` holds, for each reason, a mask over all samples."""
     count, hours = len(next(iter(left_out.values()))), period / TURN
     time, half, shift = np.full((3, count), np.nan)
     unsupported, outliers, near_centre, stalled = np.zeros((4, count), bool)

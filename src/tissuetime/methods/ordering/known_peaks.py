@@ -17,7 +17,7 @@ from tissuetime.study.study import Study
 
 
 def core_clock_genes(study: Study, names: GeneNames) -> KnownPeaks | None:
-    """None unless the cycle is circadian and enough of them are there."""
+    """The study's core clock genes and their peaks; None unless the cycle is circadian and enough are there."""
     if not 20 <= study.period <= 28:
         return None
     models = {name: read_model(BUNDLED / f"{name}.json", Clock) for name in ("mouse", "human")}

@@ -13,6 +13,8 @@ _SHUFFLES, _RESAMPLES = 1999, 200
 
 @dataclass(frozen=True)
 class Markers:
+    """The features whose peak times are known, with their values in each sample."""
+
     columns: Array  # places among the features
     peaks: Array  # radians
     scores: Array  # (samples, markers): less the covariates, at unit length
@@ -21,27 +23,30 @@ class Markers:
 
     @classmethod
     def of(cls, columns: Array, peaks: Array, residuals: Array, trusted: bool, reading: Array | None) -> "Markers":
+        """The markers in these columns of `residuals` (samples, features), with gaps at zero and at unit length."""
         values = np.nan_to_num(residuals[:, columns])
         return cls(columns, peaks, ratio(values, np.linalg.norm(values, axis=0), 0.0), trusted, reading)
 
     def rows(self, keep: Array) -> "Markers":
+        """The markers in the chosen samples, centred and scaled again."""
         reading = None if self.reading is None else self.reading[keep]
         centred = self.scores[keep] - self.scores[keep].mean(axis=0)
         return replace(self, scores=ratio(centred, np.linalg.norm(centred, axis=0), 0.0), reading=reading)
 
     @property
     def span_a_plane(self) -> bool:
+        """Whether the markers' peaks differ enough to fix an angle."""
         return span_a_plane(self.peaks)
 
     def angles(self) -> Array:
-        """The model's reading, or else least squares on the markers' known peaks."""
+        """Each sample's angle, from the model's reading or else by least squares on the markers' known peaks."""
         if self.reading is not None:
             return circle.to_time(self.reading, TURN)
         return circle.to_time(self.scores @ np.linalg.pinv(circle.to_point(self.peaks, TURN)).T, TURN)
 
 
 def span_a_plane(peaks: Array) -> bool:
-    """Markers that all peak together, or half a cycle apart, cannot tell morning from evening."""
+    """Whether these peaks can fix an angle. Ones together, or half a cycle apart, cannot tell morning from evening."""
     return len(peaks) >= 2 and circle.concentration(2 * peaks, TURN) < 0.95
 
 
@@ -66,8 +71,9 @@ class Shares:
 
 
 def pattern_shares(markers: Markers) -> Shares:
-    """Two markers whose peaks point along u and v correlate by u' S v, plus a constant for whatever lifts all of them.
+    """Estimate the share of the markers' variance that follows their peak order, with bootstrap lower bounds.
 
+    Two markers whose peaks point along u and v correlate by u' S v, plus a constant for whatever lifts all of them.
     S is fitted to all pairs. Round a whole cycle it is the share times the identity. At one time of day, or where the
     clock has stopped, the genes may still move together, but along one axis only.
     """

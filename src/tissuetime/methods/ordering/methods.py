@@ -11,6 +11,8 @@ from tissuetime.methods.ordering import protect
 
 @dataclass(frozen=True, kw_only=True)
 class OrderingMethod(Method):
+    """The record of one ordering method: its own fit, if it has one, and whether it uses clock genes."""
+
     # The default's search always runs, for the verdict. A published method then supplies its own angles.
     fit: Callable[[Array, protect.ProtectOptions, int], protect.Protected] | None = None
     uses_clock_genes: bool = True

@@ -13,13 +13,15 @@ Gradients = tuple[float, list[Array]]
 
 @dataclass(frozen=True)
 class Loss:
+    """The options of the cosine loss: the power `q` of the absolute error, and a regulariser with its weight."""
+
     q: float = 1.0
     regulariser: Literal["none", "l1", "l2", "tv"] = "none"
     weight: float = 0.0
 
 
 def xavier(inputs: int, outputs: int, rng: np.random.Generator) -> list[Array]:
-    """A layer's weights and biases."""
+    """A layer's initial weights, by Xavier's uniform rule, and its biases at zero."""
     weights = (2 * rng.random((inputs, outputs), np.float32) - 1) * np.float32(np.sqrt(6 / (inputs + outputs)))
     return [weights, np.zeros(outputs, np.float32)]
 
@@ -47,12 +49,14 @@ def _collapsed(layers: list[Array]) -> tuple[list[Array], Array]:
 
 
 def phases(layers: list[Array], inputs: Array) -> Array:
+    """The phase in radians that the network gives each row of `inputs`. Shape: (samples,)."""
     after, bias = _collapsed(layers)
     code = inputs @ after[0] + bias
     return np.asarray(np.arctan2(code[:, 0], code[:, 1]))
 
 
 def cosines(curves: list[Array], phase: Array) -> Array:
+    """Each feature's fitted cosine at each sample's phase. Shape: (samples, features)."""
     mesor, amplitude, offset, frequency = curves
     return np.asarray(mesor + amplitude * np.cos(frequency * phase[:, None] + offset))
 

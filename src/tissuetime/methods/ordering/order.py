@@ -29,6 +29,8 @@ _MOST_SUSPECTS = 4
 
 @dataclass(frozen=True)
 class Ordered:
+    """The result of ordering one cohort: each sample's angle and SD in radians, diagnostics, and the verdict."""
+
     # One row for each sample
     angles: Array
     sd: Array
@@ -48,11 +50,13 @@ class Ordered:
     protected: protect.Protected | None
 
     def turned(self, turn: circle.Alignment) -> "Ordered":
+        """The same ordering with another origin and direction."""
         return replace(
             self, angles=turn(self.angles), crossfit=turn(self.crossfit), plane=turned_plane(self.plane, turn)
         )
 
     def rows(self, places: Array) -> "Ordered":
+        """The ordering with its per-sample arrays taken at these places, which may repeat."""
         by_sample = ("angles", "sd", "plane", "outliers", "near_centre", "stalled", "units", "sample_shift", "crossfit")
         return replace(self, **{name: getattr(self, name)[places] for name in by_sample})
 
@@ -60,7 +64,7 @@ class Ordered:
 def order(
     cohort: Cohort, method: OrderingMethod, options: protect.ProtectOptions, seed: int, jobs: int | None
 ) -> Ordered:
-    """`options` are PROTECT's."""
+    """Order a cohort's samples round a cycle, and judge whether the data support one. `options` are PROTECT's."""
     # In an order set by the values alone, every random choice falls on the same samples however the file was sorted.
     rows = canonical_order(cohort.values[:, _checked_features(cohort)])
     cohort = cohort.rows(rows)
@@ -112,14 +116,14 @@ def _checked_features(cohort: Cohort) -> Array:
     require(
         spare >= 4,
         f"{spell('adjust')}, {spell('subject')} and {spell('tissue')} use up all but {spare} of the {count} samples' "
-        "degrees of freedom. Allow for less.",
+        "degrees of freedom. Adjust for less.",
         option="adjust",
     )
     return columns
 
 
 def _against_sheet(judged: Judged, cohort: Cohort, seed: int, jobs: int | None) -> Judged:
-    """A cycle that follows a column of the sheet must still be there once that column is allowed for."""
+    """A cycle that follows a column of the sheet must still be there once that column is adjusted for."""
     if not judged.verdict.supported:
         return judged
     cycle = judged.cycle
@@ -132,7 +136,7 @@ def _against_sheet(judged: Judged, cohort: Cohort, seed: int, jobs: int | None) 
             if remains or (cycle.from_markers and column.is_quantity):
                 judged = _with_second_opinion(judged, again.cycle, column.name)
                 continue
-        reason = f"the phase follows the sheet's '{column.name}', and the cycle goes when that is allowed for"
+        reason = f"the phase follows the sheet's '{column.name}', and the cycle goes when that is adjusted for"
         advice = (
             f"Order again with {spell('adjust')} {column.name}. If that column only records when each sample was "
             f"taken, and cannot have moved the values, give {spell('ignore')} {column.name}."
@@ -146,7 +150,7 @@ def _with_second_opinion(judged: Judged, adjusted: Cycle, column: str) -> Judged
     angles = judged.cycle.angles
     apart = circle.distance(circle.align(adjusted.angles, angles, TURN)(adjusted.angles), angles, TURN)
     advice = (
-        f"The phase also follows the sheet's '{column}'. The intervals hold the ordering that allows for it too; if "
+        f"The phase also follows the sheet's '{column}'. The intervals hold the ordering adjusted for it too; if "
         f"it moves the values, give {spell('adjust')} {column}."
     )
     verdict = replace(judged.verdict, advice=f"{judged.verdict.advice} {advice}".strip())

@@ -19,6 +19,8 @@ from tissuetime.modelling.least_squares import least_squares, residuals_of
 
 @dataclass(frozen=True)
 class Prepared:
+    """The adjusted values of the most variable features, with gaps filled. Shape: (samples, features)."""
+
     centred: Array  # most variable feature first; gaps filled
     present: Array
     columns: Array  # where each feature stands in the input
@@ -27,6 +29,7 @@ class Prepared:
 
     @property
     def independent(self) -> int:
+        """The number of samples, with technical replicates counted once."""
         return round(len(self.centred) * self.independent_share)
 
     def scores(self, count: int = SETTINGS.pool) -> Array:
@@ -35,14 +38,17 @@ class Prepared:
         return ratio(pool, np.linalg.norm(pool, axis=0), 0.0).astype(np.float32)
 
     def rows(self, keep: Array) -> "Prepared":
+        """The chosen samples, adjusted for the covariates again among themselves."""
         design, centred = self.design[keep], self.centred[keep]
         centred = centred - design @ (np.linalg.pinv(design) @ centred)
         return replace(self, centred=centred, present=self.present[keep], design=design)
 
     def without(self, factors: Array) -> "Prepared":
+        """The same data, adjusted for these `factors` (samples, factors) as further covariates."""
         return replace(self, design=np.c_[self.design, factors]).rows(np.arange(len(factors)))
 
     def features(self, keep: Array) -> "Prepared":
+        """The same samples with only the chosen features."""
         return replace(self, centred=self.centred[:, keep], present=self.present[:, keep], columns=self.columns[keep])
 
 
@@ -55,12 +61,13 @@ def adjusted(values: Array, design: Array, levelling: Array | slice = slice(None
 
 
 def usable_features(values: Array) -> Array:
+    """The columns that vary and are measured in at least half of the samples, and in at least five."""
     measured = (~np.isnan(values)).sum(axis=0)
     return np.flatnonzero((measured >= max(len(values) / 2, 5)) & varies(values))
 
 
 def prepare(residuals: Array, columns: Array, design: Array) -> Prepared:
-    """`residuals` come from `adjusted`; `columns` say which of them may be used."""
+    """Keep the most variable of `columns`, and fill their gaps. `residuals` come from `adjusted`."""
     # Gaps count as zeros here, so that a feature seen in few samples does not lead by chance.
     spread = (observed_sd(residuals) * (~np.isnan(residuals)).mean(axis=0))[columns]
     order = np.argsort(-spread, kind="stable")[: min(np.count_nonzero(spread > 1e-9), SETTINGS.most_features)]
@@ -79,7 +86,7 @@ def _completed(centred: Array) -> Array:
         components = principal_components(filled[:, : SETTINGS.pool], int(np.clip(len(filled) // 4, 2, 8)))[0]
         fit = least_squares(components, centred[:, gappy])
         noise = ratio(fit.residual_squares, fit.residual_dof, np.inf)
-        doubt = np.minimum(noise, 1e100) * np.einsum("fii->if", fit.unscaled_covariance)
-        kept = np.clip(1 - ratio(doubt, fit.coefficients**2, 1.0), 0, 1)
+        coefficient_variances = np.minimum(noise, 1e100) * np.einsum("fii->if", fit.unscaled_covariance)
+        kept = np.clip(1 - ratio(coefficient_variances, fit.coefficients**2, 1.0), 0, 1)
         filled[:, gappy] = np.where(gaps[:, gappy], components @ (fit.coefficients * kept), centred[:, gappy])
     return filled - filled.mean(axis=0) if len(gappy) else filled

@@ -17,6 +17,8 @@ from tissuetime.modelling.least_squares import least_squares
 
 @dataclass(frozen=True)
 class ProtectSettings:
+    """The constants of PROTECT's network and its training."""
+
     # As published
     widths: tuple[int, ...] = (1024, 512, 64, 32)  # between the first layer, which follows the features, and the last
     batch: int = 16
@@ -40,6 +42,8 @@ SETTINGS = ProtectSettings()
 
 @dataclass(frozen=True)
 class ProtectOptions:
+    """The user's choices for PROTECT: its loss, and which features it is given."""
+
     loss: Loss = field(default_factory=Loss)
     reduction: Literal["variance", "kmeans"] = "variance"
     most_features: int = 5000
@@ -48,6 +52,8 @@ class ProtectOptions:
 
 @dataclass(frozen=True)
 class Protected:
+    """PROTECT's result: each sample's angle, the outliers that it set aside, and the features' fitted periods."""
+
     angles: Array
     columns: Array  # the features used, outliers included
     outlier_samples: Array
@@ -56,6 +62,7 @@ class Protected:
 
 
 def protect(values: Array, options: ProtectOptions, seed: int) -> Protected:
+    """Order the samples of `values` (samples, features) by PROTECT: train, drop outliers, and train again."""
     complete = ~np.isnan(values).any(axis=0)
     columns = np.flatnonzero((complete | options.keep_gaps) & varies(values))
     require(

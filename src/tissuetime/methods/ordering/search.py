@@ -29,6 +29,8 @@ RIDGE = np.diag([0, 0.01, 0.01, SETTINGS.harmonic_ridge, SETTINGS.harmonic_ridge
 
 @dataclass(frozen=True)
 class Found:
+    """The best candidate ring of a search: the samples' angles, their points in its plane, and its score."""
+
     angles: Array  # (samples,)
     plane: Array  # (2, samples), whitened
     merit: float
@@ -54,7 +56,7 @@ def refitted_angles(scores: Array, angles: Array) -> Array:
 
 
 def mean_angles(log_likelihood: Array) -> Array:
-    """Shape: (..., samples, grid) in, (..., samples) out."""
+    """Each sample's posterior mean angle, after tempering. Shape: (..., samples, grid) in, (..., samples) out."""
     typical_range = np.ptp(log_likelihood, axis=-1, keepdims=True).mean(axis=-2, keepdims=True)
     tempering = np.minimum(1, SETTINGS.widest_log_likelihood / (typical_range + 1e-9))
     return circle.to_time(mean_point(normalise(log_likelihood * tempering)[0]), TURN)
@@ -100,6 +102,6 @@ def _crowd_fit(selection: Selection) -> Array:
 
 
 def search(data: Prepared) -> Found | None:
-    """None where the data have fewer than two dimensions."""
+    """The best ring among the leading components, or None where the data have fewer than two dimensions."""
     planes = [ring_planes(components[None])[0] for components in leading_components(data)]
     return best_of(data.scores(), np.concatenate(planes), data.independent) if planes else None

@@ -24,6 +24,7 @@ class Selection:
     loadings: Array  # (candidates, 2, features): of the whole pool, on an orthonormal cosine and sine
 
     def of(self, candidate: int) -> Array:
+        """The places in the pool of the features that were selected for one candidate."""
         return np.asarray(self.features[candidate][self.fits[candidate] > 0])
 
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class OrderingSettings:
+    """The constants for the search, for placing samples, for the verdict and for the intervals."""
+
     # The matrix that is searched
     pool: int = 1000  # the most variable features, among which the sinusoidal ones are sought
     narrow_pool: int = 300  # a second view: a strong cycle shows most cleanly in the very top features

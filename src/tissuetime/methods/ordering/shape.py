@@ -36,7 +36,7 @@ def closure(scores: Array, angles: Array) -> float:
 
 
 def noise_share(plane: Array, least: float) -> float:
-    """Of the samples' variance in the plane.
+    """The share of the samples' variance in the plane that is noise, with `least` as its floor.
 
     Noise moves a sample across the ring as far as along it. Only the first can be seen, and it shows the noise's size.
     The plane was fitted to look like a ring, so the largest share that the data allow is taken.
@@ -54,6 +54,6 @@ def concentrations(plane: Array, noise: float) -> Array:
 
 
 def circular_sd(concentration: Array) -> Array:
-    """Of a von Mises distribution, in radians."""
+    """The circular SD of a von Mises distribution with this concentration, in radians."""
     mean_length = special.i1e(concentration) / special.i0e(concentration)
     return np.asarray(np.sqrt(-2 * np.log(np.maximum(mean_length, 1e-6))))

@@ -19,12 +19,15 @@ _FEWEST_FOR_ELLIPSE, _ELLIPSE_FEATURES = 10, 100
 
 @dataclass(frozen=True)
 class AngleUncertainty:
+    """The SD of each sample's angle, and a mask of the samples too near the ring's centre to be timed."""
+
     sd: Array  # radians
     near_centre: Array
     noise_share: float  # of the plane's variance, over all samples
 
 
 def angle_uncertainty(cohort: Cohort, judged: Judged, resampling_shift: Array) -> AngleUncertainty:
+    """Combine each angle's errors from noise, resampling, stretching, tissues' levels and uneven sampling."""
     plane = judged.cycle.plane
     noise_share = shape.noise_share(plane, judged.least_noise)
     concentrations = np.empty(len(plane))

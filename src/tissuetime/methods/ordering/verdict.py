@@ -31,12 +31,14 @@ _NOT_CLOSED = (
 )
 _MAY_BE_OPEN = (
     "But the loop is not closed. If the samples are from part of the cycle, they have been stretched round it, and the "
-    "intervals allow for that."
+    "intervals are widened for that."
 )
 
 
 @dataclass(frozen=True)
 class Verdict:
+    """Whether the data support a cycle, with the reason, advice for the user and the statistics behind it."""
+
     supported: bool
     reason: str
     advice: str = ""
@@ -45,16 +47,21 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Judged:
+    """The cycle to report and its verdict, with what its intervals must take into account."""
+
     cycle: Cycle
     verdict: Verdict
     independent: Independent
     by_markers: bool = False  # the markers fixed direction and origin
-    stretch: Array | float = 0.0  # radians: the doubt about how much of the cycle the samples span
+    stretch: Array | float = 0.0  # radians: the uncertainty about how much of the cycle the samples span
     least_noise: float = 0.0  # the share of the plane's variance that must be noise, given the markers
 
 
 def judge(case: Case, seed: int, jobs: int | None) -> Judged:
-    """A ring found blind is the finer ordering, so it stands unless the markers show another cycle."""
+    """Choose between the cycle found blind and the markers' cycle, and test whether the data support it.
+
+    A ring found blind is the finer ordering, so it stands unless the markers show another cycle.
+    """
     blind = _blind(case.data)
     independent = case.independent(blind)
     if independent.share < 1:  # replicates made the ring's shape count for too much
@@ -177,7 +184,10 @@ def _on_few_markers(markers: Markers, evidence: dict[str, float]) -> Verdict:
 
 
 def _on_pattern(shares: Shares, concentration: float | None, evidence: dict[str, float]) -> Verdict:
-    """People fill a disc, not a ring. Their markers still vary together as only a running clock makes them."""
+    """The verdict from the markers' correlations, which follow their peak order only if a clock is running.
+
+    In human cohorts the amplitude varies, so samples need not lie on a ring.
+    """
     evidence = evidence | {"marker_share": shares.mean, "marker_share_lower": shares.lower}
     if concentration is not None:
         evidence["concentration"] = concentration

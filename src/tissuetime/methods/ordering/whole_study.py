@@ -23,7 +23,7 @@ from tissuetime.study.study import Study
 
 @dataclass(frozen=True)
 class OrderingSetup:
-    """The user's choices."""
+    """The user's choices for ordering a study."""
 
     method: OrderingMethod
     published: ProtectOptions

@@ -23,7 +23,7 @@ _UNMEASURED = 1e6  # the variance that stands for a missing well
 
 
 class Assay(msgspec.Struct, frozen=True):
-    """Sizes are SDs in log2 of each gene's own offset."""
+    """The prior on the offsets between assays and between plates. Sizes are SDs in log2 of each gene's own offset."""
 
     other_chance: float = 0.15  # before a sample is seen, that its assay is not the model's
     lab_offset: float = 1.5  # the EndoTime paper's data sets differ by about this much
@@ -36,18 +36,20 @@ class Assay(msgspec.Struct, frozen=True):
             raise ValueError("the assay is out of range")
 
     def covariance(self, refiner: Refiner, size: float) -> Array:
-        """Of offsets of this size, in the genes' SDs."""
+        """The covariance of offsets of this size, in the genes' SDs. Shape: (genes, genes)."""
         in_log2 = size**2 * (np.eye(len(refiner.sds)) + self.shared_variance)
         return np.asarray(in_log2 / np.outer(refiner.sds, refiner.sds))
 
     def course(self, refiner: Refiner, size: float) -> Course:
-        """As it is for a sample with unknown offsets of this size."""
+        """The refiner's course, with its covariance widened for a sample with unknown offsets of this size."""
         covariance = refiner.course.covariance + self.covariance(refiner, size)
         return msgspec.structs.replace(refiner.course, covariance=covariance)
 
 
 @dataclass(frozen=True)
 class Offsets:
+    """Another lab's estimated offset for each gene, and the variance that their error adds to every time."""
+
     scores: Array  # of each gene, in its SDs
     time_variance: float  # that their error leaves in every time
 
@@ -79,7 +81,7 @@ def _log_evidence(precision: Array, moment: Array, covariance: Array) -> Array:
 
 
 def chance_alone(refiner: Refiner, assay: Assay, scores: Array) -> Array:
-    """For each sample by itself, that it was measured by another assay."""
+    """The posterior probability that each sample, judged by itself, was measured by another assay."""
     plates, labs = (
         normalise(assay.course(refiner, size).log_joint(scores)[0])[1]
         for size in (assay.plate_offset, assay.lab_offset)
@@ -88,7 +90,10 @@ def chance_alone(refiner: Refiner, assay: Assay, scores: Array) -> Array:
 
 
 def chance_together(refiner: Refiner, assay: Assay, scores: Array) -> float:
-    """That a cohort was. Its times are left free, so that being early or late does not count."""
+    """The posterior probability that a whole cohort was measured by another assay.
+
+    Its times are left free, so that being early or late does not count.
+    """
     course, scores = refiner.course, scores[:: -(-len(scores) // _MOST_COMPARED)]
     times = course.moments(normalise(course.log_joint(scores)[0])[0])[0]
     precisions, moments = _information(course, scores, times, times, np.ptp(course.grid) ** 2)
@@ -100,7 +105,7 @@ def chance_together(refiner: Refiner, assay: Assay, scores: Array) -> float:
 
 
 def learnt_offsets(refiner: Refiner, assay: Assay, scores: Array, reported: Array) -> Offsets:
-    """By Gauss-Newton, from samples that all have a reported time."""
+    """Estimate a lab's offsets by Gauss-Newton, from samples that all have a reported time."""
     some = slice(None, None, -(-len(scores) // _MOST_COMPARED))
     course, scores, reported = refiner.course, scores[some], reported[some]
     # A lab's own offsets may be far larger than is usual, and its cohort is left to show that.
@@ -117,6 +122,6 @@ def learnt_offsets(refiner: Refiner, assay: Assay, scores: Array, reported: Arra
 
 
 def with_offsets(refiner: Refiner, offsets: Offsets) -> Refiner:
-    """A model for that lab alone."""
+    """The refiner for one lab alone, with these offsets in place of its training platforms'."""
     origin_variance = refiner.origin_variance + offsets.time_variance
     return msgspec.structs.replace(refiner, platforms=offsets.scores[None], origin_variance=origin_variance)

@@ -25,10 +25,12 @@ def batch_offsets(scores: Array, reported: Array, batches: Array) -> Array:
     means, sizes = np.nan_to_num(group_means(residuals, batches)), np.bincount(batches, timed)
     within = np.nan_to_num(residuals - means[batches])
     variances, axes = np.linalg.eigh(within.T @ within / max(timed.sum() - np.count_nonzero(sizes), 1))
-    doubt, along = (np.maximum(variances, 0) + 1e-3) / np.maximum(sizes, 1e-9)[:, None], means @ axes
+    error_variances, along = (np.maximum(variances, 0) + 1e-3) / np.maximum(sizes, 1e-9)[:, None], means @ axes
     priors = np.geomspace(1e-5, 10, 50)[:, None, None]
-    prior = priors[(along**2 / (doubt + priors) + np.log(doubt + priors)).sum(axis=(1, 2)).argmin(), 0, 0]
-    return np.asarray((along * prior / (prior + doubt)) @ axes.T)
+    prior = priors[
+        (along**2 / (error_variances + priors) + np.log(error_variances + priors)).sum(axis=(1, 2)).argmin(), 0, 0
+    ]
+    return np.asarray((along * prior / (prior + error_variances)) @ axes.T)
 
 
 def distinct_platforms(offsets: Array, course: Course) -> Array:

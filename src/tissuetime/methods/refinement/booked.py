@@ -26,13 +26,13 @@ def split(scores: Array, days: Array, fit: RidgeFit, noise: float | None, usual_
     scatter = _scatter(fit, days)
     if noise is not None:  # the scatter is itself an estimate, so the genes' part is never taken to be nothing
         scatter = max(scatter, noise**2 / (1 - np.sqrt(2 / len(days))))
-        share, doubt, belief, unresolved = noise**2 / scatter, 0.0, 1.0, 0.0
+        share, share_variance, belief, unresolved = noise**2 / scatter, 0.0, 1.0, 0.0
     elif days.std() < SETTINGS.least_spread * usual_noise:  # such days cannot say how much of the curves is one day
         scatter = max(scatter, usual_noise**2 / SETTINGS.tissue_shares[-1])
-        _, doubt, belief, unresolved = _tissue_share(scores, days, scatter, usual_noise)
+        _, share_variance, belief, unresolved = _tissue_share(scores, days, scatter, usual_noise)
         share = usual_noise**2 / scatter
     else:
-        share, doubt, belief, unresolved = _tissue_share(scores, days, scatter, usual_noise)
+        share, share_variance, belief, unresolved = _tissue_share(scores, days, scatter, usual_noise)
 
     booking = Booking(
         mean=float(days.mean()),
@@ -43,7 +43,7 @@ def split(scores: Array, days: Array, fit: RidgeFit, noise: float | None, usual_
         unresolved_share=unresolved,
         curve_variance=float(SETTINGS.curve_terms * share * scatter / len(days)),
     )
-    return Split(float((1 - share) * scatter), float(np.sqrt(share * scatter)), doubt, booking=booking)
+    return Split(float((1 - share) * scatter), float(np.sqrt(share * scatter)), share_variance, booking=booking)
 
 
 def _slope(fit: RidgeFit, days: Array) -> float:
@@ -57,7 +57,7 @@ def _scatter(fit: RidgeFit, days: Array) -> float:
 
 
 def uninformed(days: Array, noise: float) -> Split:
-    """Each sample keeps its day, give or take this noise."""
+    """The split for genes that say nothing of time: each sample keeps its day, give or take this noise."""
     mean = float(days.mean())
     booking = Booking(
         mean, float(days.var()), predicted_mean=mean, slope=1.0, belief=0.0, unresolved_share=1 / 3, curve_variance=0.0
@@ -66,7 +66,7 @@ def uninformed(days: Array, noise: float) -> Split:
 
 
 def matched_to(booking: Booking, fit: RidgeFit, days: Array) -> Booking:
-    """For the final regression, whose shrinkage differs a little from that of the rough one."""
+    """The booking updated for the final regression, whose shrinkage differs a little from that of the rough one."""
     return msgspec.structs.replace(booking, predicted_mean=float(fit.left_out.mean()), slope=_slope(fit, days))
 
 

@@ -17,6 +17,8 @@ from tissuetime.modelling.bases import spline_design
 
 
 class Course(msgspec.Struct, frozen=True):
+    """The genes' curves on a grid of true times, the prior over that grid, and the noise about the curves."""
+
     grid: Array
     log_prior: Array
     curves: Array  # grid x genes, as z-scores

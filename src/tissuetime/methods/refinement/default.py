@@ -21,6 +21,8 @@ from tissuetime.methods.refinement.settings import SETTINGS
 
 @dataclass(frozen=True)
 class Reports:
+    """How the reported times are assumed to differ from the true ones."""
+
     booked: bool  # fixed beforehand, and not estimates
     noise: float | None  # the SD between true and reported times, if it was stated
     usual_noise: float  # which is assumed of booked days that differ too little to show it
@@ -28,6 +30,8 @@ class Reports:
 
 @dataclass(frozen=True)
 class Refined:
+    """Each sample's refined time and its SD, how far its genes disagree, and whether that is past the limit."""
+
     time: Array
     sd: Array
     asynchrony: Array
@@ -79,7 +83,7 @@ def refine(
         caution=split.caution,
         typical_spread=max(float(on_course.posterior_variance.mean()), 1e-30),
         noise=split.noise,
-        doubt=split.doubt if informative or reports.noise is not None else 1 / 3,
+        doubt=split.share_variance if informative or reports.noise is not None else 1 / 3,
         informative=informative,
         typical_misfit=typical_misfit,
         asynchrony_limit=asynchrony_limit,
@@ -110,7 +114,7 @@ def _misfit_limits(misfit: Array, genes: int) -> tuple[float, float]:
     """The cohort's median misfit; and the limit of asynchrony, from normal noise or the cohort's own longer tail."""
     logs = np.log(np.maximum(misfit[~np.isnan(misfit)], 1e-9))
     median, upper = np.quantile(logs if len(logs) else [0], [0.5, 0.85])
-    by_cohort = np.exp(SETTINGS.asynchrony_reach * (upper - median))
+    by_cohort = np.exp(SETTINGS.asynchrony_multiple * (upper - median))
     by_theory = reduced_chi_square(genes - 1, Widening().asynchrony_tail) / reduced_chi_square(genes - 1, 0.5)
     return float(np.exp(median)), float(np.sqrt(max(by_cohort, by_theory)))
 
@@ -125,11 +129,12 @@ def on_own_platform(refiner: Refiner, values: Array) -> Array:
 
 
 def scores_of(refiner: Refiner, values: Array) -> Array:
+    """The values as z-scores on the training data's scale, less their platform's offsets. Shape: (samples, genes)."""
     return np.asarray((on_own_platform(refiner, values) - refiner.means) / refiner.sds)
 
 
 def predict(refiner: Refiner, scores: Array, reported: Array, extra_variance: Array) -> Refined:
-    """New samples. `extra_variance` is added to that of their genes' own times."""
+    """Refine the times of new samples. `extra_variance` is added to that of their genes' own times."""
     return _timed(refiner, scores, reported, np.full(len(scores), np.nan), extra_variance)
 
 

@@ -12,6 +12,8 @@ FEWEST_SAMPLES, MOST_SAMPLES = 24, 5000
 
 @dataclass(frozen=True)
 class EndoTimeSettings:
+    """EndoTime's window sizes and stopping rule."""
+
     # As published, for the paper's cohort; other cohorts scale them
     first_window: int = 80
     window_step: int = 10
@@ -36,6 +38,8 @@ class Windows(msgspec.Struct, frozen=True):
 
 
 class Profiles(msgspec.Struct, frozen=True):
+    """A fitted EndoTime model: each gene's scaling, its windowed profiles, and the threshold of asynchrony."""
+
     lowest: Array
     ranges: Array
     lift: float  # the mean batch constant, which stands in for a new sample's
@@ -58,6 +62,8 @@ class Profiles(msgspec.Struct, frozen=True):
 
 @dataclass(frozen=True)
 class EndoTimed:
+    """EndoTime's result: the profiles, each sample's time and asynchrony, and whether the iteration converged."""
+
     profiles: Profiles
     time: Array
     asynchrony: Array
@@ -152,7 +158,7 @@ def break_point(scores: Array) -> float:
 
 
 def endotime(values: Array, reported: Array, batches: Array, seed: int) -> EndoTimed:
-    """`values` are log2 abundances (negated delta-Ct) with no gaps."""
+    """Refine a cohort's reported times by EndoTime. `values` are log2 abundances (negated delta-Ct) with no gaps."""
     count, span = len(values), float(np.ptp(reported))
     step = float(np.median(np.diff(np.unique(reported))))
     rng = np.random.default_rng(seed)
@@ -191,6 +197,7 @@ def _spread(peaks: Array) -> Array:
 
 
 def gene_curves(profiles: Profiles, values: Array, windows: Windows) -> Array:
+    """Each gene's likelihood over the windows, for new samples' log2 values. Shape: (windows, samples, genes)."""
     scaled = ratio(values - profiles.lowest, profiles.ranges, 0.0) + profiles.lift
     return densities(scaled, windows.means[:, None], windows.sds[:, None])
 

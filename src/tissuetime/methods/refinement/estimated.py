@@ -19,11 +19,11 @@ from tissuetime.methods.refinement.settings import SETTINGS
 
 @dataclass(frozen=True)
 class Split:
-    """Of the variance between the genes' times and the reports."""
+    """How the variance between the genes' times and the reports divides into the genes' error and the noise."""
 
     gene_variance: float
     noise: float  # the SD between true and reported times
-    doubt: float = 0.0  # the variance of either's share
+    share_variance: float = 0.0  # the variance of either's share
     caution: float = 1.0
     booking: Booking | None = None
 
@@ -39,10 +39,10 @@ def split(scores: Array, days: Array, fit: RidgeFit, noise: float | None) -> Spl
     posterior = normalise(np.array(log_likelihoods) / SETTINGS.tempering)[0]
     share = float(posterior @ shares)
     # Above a half the data cannot show that the reports are good, only that the genes are no better.
-    doubt = float(posterior @ (shares - share) ** 2) + max(share - 0.5, 0) ** 2 / 2
+    share_variance = float(posterior @ (shares - share) ** 2) + max(share - 0.5, 0) ** 2 / 2
     # Genes that explain little of the reports are not believed to know the time exactly, whatever they share.
     caution = max(1.0, float(residual / days.var() / 2 / share))
-    return Split(share * residual, float(np.sqrt(residual * (1 - share))), doubt, caution)
+    return Split(share * residual, float(np.sqrt(residual * (1 - share))), share_variance, caution)
 
 
 def blend(refiner: Refiner, from_genes: Array, variance: Array, reported: Array) -> tuple[Array, Array]:

@@ -14,7 +14,10 @@ SURE = 0.8  # the probability that a call needs
 
 
 def usual_call_limit(reported: Array, unit: str) -> float:
-    """A day and a half. Where times are plainly not in days, what that is to the spread of a clinic's bookings."""
+    """The default shift beyond which a sample is called early or late: a day and a half.
+
+    Where times are plainly not in days, it is 0.8 of their SD, as a day and a half is of a clinic's bookings.
+    """
     spread = float(np.nanstd(reported))
     if unit == "days" or spread == 0 or (not unit and 0.5 <= spread <= 5):
         return 1.5
@@ -31,7 +34,10 @@ def estimates(
     level: float,
     raised: dict[str, Array],
 ) -> pd.DataFrame:
-    """The interval is the default's, stretched where needed to hold a published method's `time`."""
+    """The table of each sample's time, interval, flags and call.
+
+    The interval is the default's, stretched where needed to hold a published method's `time`.
+    """
     half, absent = normal_half_width(refined.sd, level), np.isnan(values)
     raised = {
         "too_few_features": absent.all(axis=1) | np.isnan(time),
@@ -44,7 +50,7 @@ def estimates(
 
 
 def _calls(refined: Refined, shift: Array, reported: Array, limit: float, can_be_called: Array) -> dict[str, Array]:
-    """`early` is tissue that is less far on than was reported. A published method's own shift must agree."""
+    """`early` is tissue that is behind its reported time. A published method's own shift must agree."""
     centre = np.where(can_be_called, refined.time - reported, np.nan)
     p_early, p_late = special.ndtr((-limit - centre) / refined.sd), special.ndtr((centre - limit) / refined.sd)
     is_sure = [
@@ -58,4 +64,5 @@ def _calls(refined: Refined, shift: Array, reported: Array, limit: float, can_be
 
 
 def count_calls(table: pd.DataFrame) -> dict[str, int]:
+    """The number of samples that were called early, on time, late and uncertain."""
     return {call: int((table["call"] == call).sum()) for call in CALLS}

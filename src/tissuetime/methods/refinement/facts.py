@@ -17,7 +17,7 @@ class DisagreeingLabel:
 
 @dataclass(frozen=True, kw_only=True)
 class RefinementFacts:
-    """As summary.json holds them."""
+    """The settings and findings of a refinement, as summary.json holds them."""
 
     period: None = None  # time is a line
     time_zero: str
@@ -37,7 +37,7 @@ class RefinementFacts:
 
 
 def refinement_facts(refined: RefinedCohort, setup: RefinementSetup, time_zero: str, unit: str) -> RefinementFacts:
-    """The facts of one fit."""
+    """Collect what summary.json records of one refined cohort."""
     refiner, profiles, found = refined.model.refiner, refined.model.profiles, refined.disagreement
     return RefinementFacts(
         time_zero=time_zero,

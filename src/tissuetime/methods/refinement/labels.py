@@ -22,38 +22,42 @@ _MAJORITY = 2 / 3
 
 @dataclass(frozen=True)
 class Disagreement:
+    """A batch or group whose genes put it `gap` ahead of other samples with the same reported time."""
+
     column: str
     label: str
-    gap: float  # how much further on its tissue is than other samples' with the same report
+    gap: float  # how far its tissue is ahead of other samples' with the same reported time
     members: Array  # a mask
     gain: float
 
     @property
     def share(self) -> float:
+        """The share of all samples that are in the group."""
         return float(self.members.mean())
 
     @property
     def chance_right(self) -> float:
-        """That this group's labels are the right ones. The larger side is much likelier to be."""
+        """The probability that this group's labels are the right ones. The larger side is much likelier to be."""
         return self.share**2 / (self.share**2 + (1 - self.share) ** 2)
 
     @property
     def corrections(self) -> Array:
-        """To add to the reports, so that both sides count from one origin."""
+        """What to add to each reported time, so that both sides count from one origin."""
         return np.asarray(self.gap * (self.members - self.chance_right))
 
     @property
     def origin_variance(self) -> float:
+        """The variance added to every time by not knowing which side's labels are right."""
         return self.gap**2 * self.chance_right * (1 - self.chance_right)
 
     @property
     def flagged(self) -> Array:
-        """The smaller side, or both if they are of about one size."""
+        """A mask of the samples to flag: the smaller side, or both if they are of about one size."""
         return np.asarray(self.members | (1 - self.share < _MAJORITY))
 
 
 def disagreement(values: Array, reported: Array, usable: Array, columns: list[SheetColumn]) -> Disagreement | None:
-    """The plainest one among the columns' labels."""
+    """The label, among the columns', whose samples' reported times disagree most plainly with the rest; or None."""
     rows = np.flatnonzero(usable)[:: -(-int(usable.sum()) // _MOST_SAMPLES)]
     scores, days = standardised(values[rows]), standardised(reported[rows])
     if scores.shape[1] > len(rows) // 6:  # the likelihood needs many more samples than genes

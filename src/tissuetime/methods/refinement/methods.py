@@ -11,6 +11,8 @@ from tissuetime.methods.refinement import endotime
 
 @dataclass(frozen=True, kw_only=True)
 class RefinementMethod(Method):
+    """The record of one refinement method: its own fit, if it has one, and the data that it needs."""
+
     # The default is always fitted, for the intervals. A published method then supplies its own times.
     fit: Callable[[Array, Array, Array, int], endotime.EndoTimed] | None = None
     fewest_samples: int

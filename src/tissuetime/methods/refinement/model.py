@@ -13,6 +13,8 @@ from tissuetime.methods.refinement.refiner import Refiner
 
 
 class Timeline(msgspec.Struct, frozen=True, tag_field="kind", tag="timeline"):
+    """A trained model that estimates a sample's time on a line, such as the day of the luteal phase."""
+
     method: str
     features: list[str]
     refiner: Refiner  # for EndoTime it supplies the intervals
@@ -39,22 +41,27 @@ class Timeline(msgspec.Struct, frozen=True, tag_field="kind", tag="timeline"):
 
     @property
     def record(self) -> RefinementMethod:
+        """The record of the method that the model was fitted with."""
         return METHODS[self.method]
 
     @property
     def period(self) -> None:
+        """Always None: time on a line does not repeat."""
         return None
 
     @property
     def panel_size(self) -> int:
+        """The number of genes that predict time, which is all of the model's features."""
         return len(self.features)
 
     @property
     def fewest_features(self) -> int:
+        """The least number of genes that a sample must have in order to be timed: half, rounded up."""
         return -(-len(self.features) // 2)
 
     @property
     def needs(self) -> str:
+        """What the model requires of new data, in words for a message."""
         return (
             f"one sample on the {self.scale.name} scale, with at least {self.fewest_features} of its genes; or a "
             "cohort from another platform"
@@ -64,20 +71,25 @@ class Timeline(msgspec.Struct, frozen=True, tag_field="kind", tag="timeline"):
 
     @property
     def levels(self) -> Array:
+        """Each gene's mean in the training data, in log2."""
         return self.refiner.means
 
     @property
     def scatter(self) -> float:
+        """The median of the genes' SDs in the training data, in log2."""
         return float(np.median(self.refiner.sds))
 
     @property
     def uses_level(self) -> bool:
+        """Always true: a sample's overall level affects its estimated time."""
         return True
 
     @property
     def tied_to_assay(self) -> bool:
+        """Always true: the model reads absolute levels, which another assay would shift."""
         return True
 
     @property
     def least_count(self) -> float:
+        """Always zero: no gene is left out of a sample for having too few reads."""
         return 0.0

@@ -36,6 +36,7 @@ def order_test(gene: Array, reported: Array, refined: Array) -> tuple[float, flo
 
 
 def leave_one_gene_out(cohort: Study, options: RefinementSetup, jobs: int | None) -> pd.DataFrame:
+    """For each gene, test whether times refined without it order it better than the reported times do."""
     require(
         len(cohort.features) >= 3,
         f"{spell('validate', True)} leaves out one gene at a time, so it needs at least three.",

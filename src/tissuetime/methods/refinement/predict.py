@@ -20,19 +20,22 @@ from tissuetime.methods.refinement.model import Timeline
 FEWEST_TO_MAP = 10
 _FEWEST_TOGETHER = 3
 _FAR = 5  # log2 units: more than labs differ by on one assay
-_DOUBTFUL = 1 / 3  # the chance of another assay at which a sample is flagged
+_FLAGGED_CHANCE = 1 / 3  # the chance of another assay at which a sample is flagged
 
 Learning = Literal["none", "auto", "always"]
 
 
 @dataclass(frozen=True)
 class Samples:
+    """New samples to be timed: their log2 values (samples, genes), and any reported times."""
+
     values: Array
     reported: Array  # NaN where there is none
     mapped: Array  # those that have been through `mapped_onto`
     cohort_chance: float = 0.0  # of another assay, by all of them together
 
     def rows(self, keep: slice) -> "Samples":
+        """A slice of the samples, which keeps the whole cohort's chance of another assay."""
         return replace(self, values=self.values[keep], reported=self.reported[keep], mapped=self.mapped[keep])
 
 
@@ -69,6 +72,7 @@ def _with_chance(model: Timeline, other_chance: float) -> Timeline:
 
 
 def predict(model: Timeline, samples: Samples, level: float) -> pd.DataFrame:
+    """The table of estimates for new samples: each one's time, interval, flags and call."""
     parts = chunks(len(samples.values), 10_000)
     return pd.concat([_predict_part(model, samples.rows(part), level) for part in parts], ignore_index=True)
 
@@ -93,7 +97,7 @@ def _predict_part(model: Timeline, samples: Samples, level: float) -> pd.DataFra
     edge = (time < grid[0] + 0.1 * np.ptp(grid)) | (time > grid[-1] - 0.1 * np.ptp(grid))
     raised = {
         "unlike_training": refined.asynchronous,  # genes that disagree cannot be told from another lab's offsets
-        "assay_unknown": (chance > _DOUBTFUL) & ~np.isnan(time),
+        "assay_unknown": (chance > _FLAGGED_CHANCE) & ~np.isnan(time),
         "asynchronous": asynchronous,
         "at_range_edge": edge,
         "uninformative_genes": np.full(len(time), not refiner.informative),

@@ -23,7 +23,7 @@ _LEAST_WITHIN_BATCHES = 0.15  # of the reports' variance
 
 @dataclass(frozen=True)
 class RefinementSetup:
-    """The user's choices."""
+    """The user's choices for refining a cohort."""
 
     method: RefinementMethod = DEFAULT
     booked: bool = True  # the reports were fixed beforehand, and are not estimates
@@ -47,7 +47,7 @@ class RefinedCohort:
 
 
 def refine(cohort: Study, options: RefinementSetup) -> RefinedCohort:
-    """The cohort's times are the reported ones, with NaN where there is none."""
+    """Fit a model to a cohort, and refine its times. Those are the reported ones, with NaN where there is none."""
     # In an order set by the values alone, the seeded jitter falls on the same samples however the file was sorted.
     rows = canonical_order(np.c_[cohort.values, cohort.times])
     ordered = cohort.take(rows)

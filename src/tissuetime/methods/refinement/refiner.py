@@ -13,7 +13,7 @@ class Widening(msgspec.Struct, frozen=True):
 
     spread_share: float = 0.25  # of the variance, which follows the width of the sample's posterior on the course
     tolerated_misfit: float = 1.5  # times the typical misfit; beyond it, the variance grows in proportion
-    doubt_weight: float = 0.75  # of the doubt about the genes' share, in a blended time's variance
+    doubt_weight: float = 0.75  # of the uncertainty about the genes' share, in a blended time's variance
     asynchrony_tail: float = 1e-4  # the share of normal samples that may be called asynchronous
 
     def __post_init__(self) -> None:
@@ -23,7 +23,7 @@ class Widening(msgspec.Struct, frozen=True):
 
 
 class Booking(msgspec.Struct, frozen=True):
-    """For booked days. The genes' own time is the regression's, with its shrinkage undone."""
+    """What a refiner keeps when days were booked. The genes' own time is the regression's, with shrinkage undone."""
 
     mean: float  # of the booked days
     variance: float
@@ -43,6 +43,8 @@ class Booking(msgspec.Struct, frozen=True):
 
 
 class Refiner(msgspec.Struct, frozen=True):
+    """The fitted default refinement: the genes' scaling and course, the regression's weights, and the variances."""
+
     means: Array
     sds: Array
     course: Course

@@ -23,7 +23,7 @@ class Basis(msgspec.Struct, frozen=True):
             raise ValueError("the basis is out of range")
 
     def design(self, course: Course, scores: Array) -> Array:
-        """From z-scores with no gaps. Shapes: (samples, genes) in, (samples, terms) out."""
+        """The design matrix, from z-scores with no gaps. Shapes: (samples, genes) in, (samples, terms) out."""
         samples, genes = scores.shape
         scores = np.clip(scores, -self.largest_score, self.largest_score)
         bumps = np.exp(-((scores[:, :, None] - np.array(self.bump_centres)) ** 2) / 2).reshape(samples, -1)
@@ -35,6 +35,8 @@ class Basis(msgspec.Struct, frozen=True):
 
 @dataclass(frozen=True)
 class RidgeFit:
+    """A ridge regression's weights, with its leave-one-out predictions and their mean squared error."""
+
     weights: Array  # (terms,)
     left_out: Array  # (samples,): each one's prediction from the others
     mean_squared_error: float  # of those

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class RefinementSettings:
+    """The constants for the hidden-time model, the regression, booked days and batches."""
+
     # The hidden-time model
     grid_points: int = 60  # finer than the genes can resolve
     margin: float = 0.25  # SDs of the reports by which the grid runs beyond them
@@ -39,7 +41,7 @@ class RefinementSettings:
     # Batches and odd samples
     platform_distance: float = 4.0  # the squared Mahalanobis distance at which batches count as other platforms
     smallest_platform: int = 20  # samples; a smaller batch's offsets are too uncertain to keep
-    asynchrony_reach: float = 2.5  # times the way from the cohort's median log misfit to its 85th percentile
+    asynchrony_multiple: float = 2.5  # times the distance from the cohort's median log misfit to its 85th percentile
 
 
 SETTINGS = RefinementSettings()

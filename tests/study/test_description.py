@@ -159,7 +159,7 @@ def test_photon_counts_are_not_normalised_as_reads(rng):
     assert rhythms(photons, {"time": DAY}, scale="linear").rhythms["rhythmic"].all()
 
 
-@pytest.mark.parametrize("slip", ["wt", ""])
+@pytest.mark.parametrize("slip", ["wt", "", "wild type"])
 def test_one_slip_keeps_a_long_tables_groups(rng, slip):
     values, sheet = frames(logs(rng, DAY, 5), time=DAY, group=np.tile(["WT", "KO"], 12))
     long = values.rename_axis("gene").reset_index().melt("gene", var_name="sample").merge(sheet)
@@ -234,3 +234,66 @@ def test_a_columns_name_never_reaches_the_formula(rng):
     values = logs(rng, DAY)
     odd, plain = (rhythms(values, {"time": DAY, own: covariate}, adjust=own).rhythms for own in (name, "x"))
     pd.testing.assert_frame_equal(odd, plain)
+
+
+@pytest.mark.parametrize("name", ["injection_order", "mouse"])
+def test_a_counter_that_keeps_pace_with_the_hours_is_still_judged(rng, name):
+    number = np.arange(1, 25).repeat(2)
+    effects = (
+        rng.normal(0, 0.6, (FEATURES, 24))[:, number - 1]
+        if name == "mouse"
+        else rng.normal(0, 0.1, (FEATURES, 1)) * number
+    )
+    result = rhythms(logs(rng, DAY.repeat(2)) + effects, {"time": DAY.repeat(2), name: number})
+    assert name in roles(result)
+    assert result.rhythms["rhythmic"][RHYTHMIC:].sum() <= 8
+
+
+def test_untidy_cells_do_not_hide_a_confounder(rng):
+    delay = (10 + 3 * np.cos(DAY * np.pi / 12) + rng.normal(0, 2, len(DAY))).round(1)
+    values = logs(rng, DAY) + rng.normal(0, 0.15, (FEATURES, 1)) * delay
+    for cells in ([f"{hours} h" for hours in delay], np.r_[-999, delay[1:]]):
+        assert roles(rhythms(values, {"time": DAY, "pmi": cells}))["pmi"] == "covariate"
+    with pytest.raises(tt.InputError, match=r"must be adjusted for.*'unknown' is not a number"):
+        rhythms(values, {"time": DAY, "pmi": ["unknown", *delay[1:]]})
+
+
+def test_a_step_in_time_is_adjusted_for_where_the_values_show_it(rng):
+    values, columns = logs(rng, DAY), {"time": DAY, "date": np.where(DAY < 12, "3 May", "4 May")}
+    harmless = rhythms(values, columns)
+    assert "date" not in roles(harmless)
+    assert "cannot show" in harmless.summary["warnings"][0]
+    moved = rhythms(values + rng.normal(0, 1, (FEATURES, 1)) * (DAY < 12), columns)
+    assert roles(moved)["date"] == "covariate"
+    assert moved.rhythms["rhythmic"][RHYTHMIC:].sum() <= 8
+
+
+def test_only_compares_numbers(rng):
+    columns = {"time": DAY, "RIN": np.tile([6.5, 7, 8, 9.5], 6)}
+    for only, count in (("RIN>=7", 18), ("rin > 7", 12), (["rin>6.5", "rin<9"], 12)):
+        assert len(rhythms(logs(rng, DAY), columns, only=only).tables["tested_samples"]) == count
+
+
+@pytest.mark.parametrize(
+    ("heading", "hours"), [("days_in_DD", 24), ("Time (s)", 1 / 3600), ("minutes after dex", 1 / 60)]
+)
+def test_a_unit_may_stand_anywhere_in_a_heading(rng, heading, hours):
+    result = rhythms(logs(rng, DAY), {heading: DAY / hours}, time=heading)
+    np.testing.assert_allclose(result.tables["tested_samples"]["time"], DAY, atol=1e-6)
+
+
+@pytest.mark.parametrize("verb", [tt.rhythms, tt.assess, tt.train])
+def test_a_sample_with_no_tissue_is_named(rng, verb):
+    values, columns = two_tissues(rng)
+    columns["tissue"][5] = ""
+    values, sheet = frames(values, **columns)
+    assert any("'tissue' is empty for s5" in finding for finding in verb(values, samples=sheet).page.findings)
+
+
+def test_a_column_of_visits_does_not_cost_a_crossover_its_levels(rng):
+    visit, hours = np.arange(12).repeat(6), np.tile(np.arange(0, 24, 4.0), 12)
+    values = logs(rng, hours) + rng.normal(0, 0.3, (FEATURES, 12))[:, visit]
+    values[:100] += 2 * (visit % 2)
+    columns = {"time": hours, "subject": visit // 2, "treatment": np.where(visit % 2, "drug", "placebo")}
+    found = rhythms(values, columns | {"visit_id": visit}, group="treatment").differences
+    assert (found["mesor_difference_q"][:100] < 0.05).mean() > 0.9

@@ -1,7 +1,7 @@
 """compare: several methods on the same folds, or on outside test sets."""
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
@@ -96,9 +96,11 @@ def compare(options: CompareOptions, run: Run) -> Comparison:
     data = chosen_features(run, data, options.features, PANELS, preparation.names)
     sheets = options.test_samples or [None] * len(options.test)
     outside = [
-        load_studies(run, preparation.with_sheet(run, sheet), source)
+        load_studies(run, replace(preparation, only=()).with_sheet(run, sheet), source)
         for source, sheet in zip(options.test, sheets, strict=True)
     ]
+    if outside and options.only:
+        run.decide(f"{spell('only')} chooses the training samples. The test sets are used whole.")
     data = on_genes_of_tests(run, data, outside, preparation.names)
     training = training_study(run, data, options, options.period)
     features, tests = data.features.tolist(), []

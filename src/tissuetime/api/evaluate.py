@@ -115,6 +115,8 @@ def evaluate(options: EvaluateOptions, run: Run) -> Evaluation:
     }
     if period:
         tables["by_phase"] = metrics.by_phase(scored, period)
+    if options.reference and study.has("group"):
+        run.decide(Notice(f"{spell('reference', options.reference)} has no effect on this analysis."))
     if study.has("group"):
         tables["by_group"] = metrics.by_group(scored, study.labels("group"), study.subjects, period, options.seed)
     if options.versus is not None:

@@ -25,7 +25,7 @@ from tissuetime.report.rhythms import rhythms_page
 from tissuetime.study.describe import describe, require_labels, timed_samples
 from tissuetime.study.earlier import EarlierSource
 from tissuetime.study.genes import find_features
-from tissuetime.study.groups import note_pooled_groups, with_reference
+from tissuetime.study.groups import note_pooled_groups, note_pooled_tissues, with_reference
 from tissuetime.study.inferred_times import InferredTimes, on_ordering
 from tissuetime.study.pipeline import Preparation
 from tissuetime.study.roles import RoleOptions, RoleUse
@@ -164,6 +164,7 @@ def _study(options: RhythmsOptions, run: Run, preparation: Preparation) -> tuple
     )
     require_labels(study, "tissue")
     note_pooled_groups(run, study)
+    note_pooled_tissues(run, study)
     if options.ordering is None:
         return with_reference(run, timed_samples(run, study), options.reference, options.match), None
     with about("ordering"):

@@ -66,7 +66,9 @@ def keywords_from(verb: str, answers: Answers, workspace: Workspace) -> dict[str
 def _value(declared: Declared, texts: list[str], label: str) -> Any:
     is_typed = not (takes_files(declared) or declared.choices or declared.option.names_columns)
     if declared.takes_several and is_typed:
-        texts = [word.strip() for text in texts for word in text.split(",") if word.strip()]
+        # In `time=0,12, sex=F`, only a comma before another condition starts a new one.
+        separator = r",(?=[^,]*[=<>])" if declared.name == "only" else ","
+        texts = [word.strip() for text in texts for word in re.split(separator, text) if word.strip()]
     items = [_item(declared.item_kind, text, label) for text in texts]
     return items if declared.takes_several or get_origin(declared.kind) is tuple else items[-1]
 

@@ -13,7 +13,7 @@ class Question:
     inherits: tuple[str, ...] = ()  # options that mean the same as in the earlier run, and so start from its answers
 
 
-_DESIGN = ("time", "group", "reference", "subject")
+_DESIGN = ("time", "group", "reference", "subject", "tissue", "only")
 QUESTIONS = {
     "predict": Question(
         "What time is each sample?",
@@ -31,7 +31,7 @@ QUESTIONS = {
     "assess": Question(
         "Did the clock shift or stop?",
         "Two or more groups, with or without times. Also finds samples whose time looks mislabelled.",
-        (*_DESIGN, "tissue"),
+        _DESIGN,
         _DESIGN,
     ),
     "order": Question(

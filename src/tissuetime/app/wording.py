@@ -18,6 +18,7 @@ _LABELS = {
     "reference": "Reference group",
     "subject": "Person or animal",
     "adjust": "Adjust for",
+    "only": "Only the samples with",
     "ignore": "Ignore columns",
     "match": "Match groups on",
     "clock_time": "Clock time of the draw",

@@ -11,7 +11,7 @@ from tissuetime.core.arrays import Array
 
 MEANINGS = {
     "too_few_features": "Too few of the needed features were measured, so no time is given from them.",
-    "missing_features": "Some of the model's features were not measured; the interval allows for that.",
+    "missing_features": "Some of the model's features were not measured; the interval is wider for that.",
     "unlike_training": "Unlike the model's training data (another platform, tissue or scale). The interval is widened, "
     "and the time may be well off.",
     "low_amplitude": "Amplitude below 0.5: the features do not agree on one time, and errors tend to be larger.",
@@ -33,7 +33,7 @@ MEANINGS = {
     "asynchronous": "The genes disagree about this sample's time.",
     "no_reported_time": "No time was reported, so the estimate rests on the genes alone.",
     "uninformative_genes": "The genes do not follow the reported times, so they can neither confirm nor correct them.",
-    "labels_disagree": "Its batch or group is further on, or less far, than others with the same reported time.",
+    "labels_disagree": "Its batch or group is ahead of or behind others with the same reported time.",
     "assay_unknown": "It may have been measured by another assay than the model's, so the interval is widened.",
     "not_converged": "The iteration stopped at its limit before the times settled.",
     "mapped_by_cohort": (

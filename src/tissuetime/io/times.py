@@ -28,7 +28,7 @@ class Times:
     values: Array
     elapsed: Array
     kind: Literal["number", "clock", "date"]
-    unit: str = ""  # m, h, d or w, if the cells or their heading name one
+    unit: str = ""  # s, m, h, d or w, if the cells or their heading name one
 
 
 def parse_time(text: str) -> tuple[float, str] | None:

@@ -16,11 +16,12 @@ _SCALES = {"counts": "counts", "ct": "Ct values", "delta-ct": "delta-Ct values",
 
 
 def description_line(description: Description) -> str:
-    """The study in one line, such as "Study: counts; time: zt (hours); group: diet (reference chow)."."""
+    """The study in one line, such as "Study: counts; time: zt (in hours); group: diet (reference chow)."."""
     parts = []
     if description.scale is not None:
         parts.append(_SCALES.get(description.scale.name, f"{description.scale.name} values"))
-    details = {"time": description.time_unit, "group": description.reference and f"reference {description.reference}"}
+    unit, reference = description.time_unit, description.reference
+    details = {"time": unit and f"in {unit}", "group": reference and f"reference {reference}"}
     for role, words in _ROLES.items():
         if columns := description.columns_of(role):
             parts.append(f"{words}: {listing(columns, 12)}" + (f" ({details[role]})" if details.get(role) else ""))

@@ -11,7 +11,7 @@ from tissuetime.core.record import Notice, Run
 from tissuetime.core.spelling import spell
 from tissuetime.io.dataset import Dataset
 from tissuetime.study.description import ColumnRole, Description, Role
-from tissuetime.study.roles import RoleOptions, RoleUse, assign_roles, option_for
+from tissuetime.study.roles import RoleOptions, RoleUse, assign_roles, option_for, same_times
 from tissuetime.study.sheet import Sheet
 from tissuetime.study.study import Study
 from tissuetime.study.time_units import UNIT_NAMES
@@ -38,9 +38,26 @@ def describe(run: Run, data: Dataset, options: RoleOptions, use: RoleUse, period
             study = with_variable(run, study, each)
         elif each.basis == "option" and each.role not in ("other", "none"):
             run.decide(Notice(f"{spell(option_for(each.role), each.column)} has no effect on this analysis."))
+    _note_doubtful_columns(run, study)
     if options.reference and "group" not in use.unasked + use.when_stated:
         run.decide(Notice(f"{spell('reference', options.reference)} has no effect on this analysis."))
     return study
+
+
+def _note_doubtful_columns(run: Run, study: Study) -> None:
+    """Empty cells in a role, and another column that could have been the time."""
+    described = study.description
+    roles: tuple[Role, ...] = ("subject", "tissue", "batch")
+    for role in filter(study.has, roles):
+        if len(blank := study.samples[study.labels(role) == ""]):
+            taken = "each is its own subject" if role == "subject" else f"that counts as one more {role}"
+            run.decide(Notice(f"'{described.column_of(role)}' is empty for {listing(blank)}, so {taken}."))
+    if (time := described.column_of("time")) and not described.is_stated("time") and not np.isnan(study.period):
+        for other in (each.column for each in described.open_columns if each.role == "time"):
+            if not same_times(study.sheet, time, other, study.period):
+                run.decide(
+                    Notice(f"Times are from '{time}'. Those in '{other}' differ; {spell('time', other)} uses them.")
+                )
 
 
 def timed_samples(run: Run, study: Study) -> Study:

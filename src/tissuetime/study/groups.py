@@ -86,6 +86,18 @@ def note_pooled_groups(run: Run, study: Study, advice: str = "") -> None:
             return
 
 
+def note_pooled_tissues(run: Run, study: Study) -> None:
+    """Tissues whose rhythms differ can cancel each other, so the answer says that they were given one."""
+    if (column := study.description.column_of("tissue")) and study.tissues.max():
+        tissues = np.unique(study.labels("tissue")[study.labels("tissue") != ""])
+        run.decide(
+            Notice(
+                f"The tissues ({listing(tissues)}) have their own levels and share one rhythm. For the rhythms of one, "
+                f"give {spell('only', f'{column}={tissues[0]}')}; to compare them, {spell('group', column)}."
+            )
+        )
+
+
 def too_often_missing(run: Run, study: Study, most: float) -> Array:
     """The features that any group lacks in more than the share `most` of its samples."""
     if most == 1:

@@ -1,5 +1,6 @@
 """Choosing samples by conditions on the sheet, such as `tissue=liver`."""
 
+import operator
 import re
 from collections.abc import Sequence
 
@@ -13,23 +14,27 @@ from tissuetime.io.dataset import Dataset
 from tissuetime.io.tables.cells import is_number, simplified, to_number
 from tissuetime.study.sheet import Sheet
 
+_COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
-def split_condition(condition: str) -> tuple[str, bool, str]:
-    """The column, whether it is to equal the value, and the value."""
-    if (parts := re.fullmatch(r"(.+?)(!=|==?)(.*)", condition, re.S)) is None:
-        message = f"{spell('only')} takes conditions such as tissue=liver or sex!=male, not '{condition}'."
+
+def split_condition(condition: str) -> tuple[str, str, str]:
+    """The column, the sign and the value."""
+    if (parts := re.fullmatch(r"(.+?)(!=|==?|[<>]=?)(.*)", condition, re.S)) is None:
+        message = f"{spell('only')} takes conditions such as tissue=liver, sex!=male or rin>=7, not '{condition}'."
         raise InputError(message, option="only")
-    return parts[1].strip(), parts[2] != "!=", parts[3].strip()
+    return parts[1].strip(), parts[2], parts[3].strip()
 
 
 def chosen_samples(run: Run, data: Dataset, conditions: Sequence[str]) -> Array:
     """A mask of the samples that have one of the wanted values in every column named, and no unwanted one."""
     sheet, chosen = Sheet.of(data), np.ones(len(data.samples), bool)
     wanted: dict[str, Array] = {}
-    for column, equals, value in map(split_condition, conditions):
+    for column, sign, value in map(split_condition, conditions):
         with about("only"):
-            matches = _matches(sheet, column, value)
-        if equals:
+            matches = _compared(sheet, column, sign, value) if sign in _COMPARISONS else _matches(sheet, column, value)
+        if sign in _COMPARISONS:
+            chosen &= matches
+        elif sign != "!=":
             wanted[simplified(column)] = wanted.get(simplified(column), matches) | matches
         else:
             chosen &= ~matches
@@ -39,6 +44,18 @@ def chosen_samples(run: Run, data: Dataset, conditions: Sequence[str]) -> Array:
         require(chosen.any(), f"{sheet.name}: no sample has {' and '.join(conditions)}.", option="only")
         run.decide(f"{chosen.sum():,} of {len(chosen):,} samples have {' and '.join(conditions)}, and are used.")
     return chosen
+
+
+def _compared(sheet: Sheet, column: str, sign: str, value: str) -> Array:
+    """A sample with no value meets no comparison."""
+    require(is_number(value), f"{spell('only')}: {sign} needs a number, not '{value}'.")
+    cells = sheet.text(column)
+    words = [cell for cell in cells if to_number(cell) is None]
+    require(
+        not words, f"{sheet.place(column)} must hold numbers for {sign}, and it has {listing(dict.fromkeys(words))}."
+    )
+    numbers = np.array([to_number(cell) for cell in cells], float)
+    return np.asarray(_COMPARISONS[sign](numbers, np.array(to_number(value))))
 
 
 def _matches(sheet: Sheet, column: str, value: str) -> Array:

@@ -48,8 +48,16 @@ class RoleOptions(Options):
     adjust: Annotated[Sequence[str], column_option("Columns of covariates to adjust for, labels or numbers.")] = ()
     ignore: Annotated[Sequence[str], column_option("Columns that are to have no role, whatever they look like.")] = ()
     only: Annotated[
-        Sequence[str], Option("Use only the samples that meet these conditions, such as tissue=liver or sex!=male.")
+        Sequence[str],
+        Option("Use only the samples that meet these conditions, such as tissue=liver, sex!=male or rin>=7."),
     ] = ()
+
+    def check(self) -> None:
+        """Refuse a column that is both given a role and ignored."""
+        ignored = set(map(simplified, self.ignore))
+        for role, column in self.stated_roles():
+            message = f"'{column}' is given both as {spell(option_for(role))} and as {spell('ignore')}. Choose one."
+            require(role == "none" or simplified(column) not in ignored, message, option="ignore")
 
     def stated_roles(self) -> Iterator[tuple[Role, str]]:
         """Each role that an option gives to a column, with that column."""
@@ -155,7 +163,7 @@ def _time_column(sheet: Sheet, candidates: list[str], period: float | None, is_n
     if plain and plain[0] not in sheet.inferred:
         return plain[0]
     candidates = sorted(candidates, key=lambda column: column not in plain)
-    rivals = [column for column in candidates[1:] if not _same_times(sheet, candidates[0], column, period)]
+    rivals = [column for column in candidates[1:] if not same_times(sheet, candidates[0], column, period)]
     if candidates and not rivals:
         return candidates[0]
     if rivals and plain:
@@ -171,7 +179,7 @@ def _time_column(sheet: Sheet, candidates: list[str], period: float | None, is_n
     return None
 
 
-def _same_times(sheet: Sheet, first: str, second: str, period: float | None) -> bool:
+def same_times(sheet: Sheet, first: str, second: str, period: float | None) -> bool:
     """To within half an hour, or half a unit on a line. A column that holds no times contradicts nothing."""
     try:
         times = [sheet.times(column, period).values for column in (first, second)]

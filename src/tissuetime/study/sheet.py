@@ -11,9 +11,9 @@ from tissuetime.core.errors import InputError, listing, require
 from tissuetime.core.spelling import spell
 from tissuetime.io.dataset import Dataset
 from tissuetime.io.tables.cells import MISSING, simplified, to_number
-from tissuetime.io.times import Times, parse_times
+from tissuetime.io.times import Times, parse_time, parse_times
 from tissuetime.study import vocabulary
-from tissuetime.study.time_units import in_hours
+from tissuetime.study.time_units import HOURS_IN, in_hours
 
 _MOST_NUMBERED_LABELS = 8
 _NO_LABEL = MISSING - {"None", "none", "NONE", "ND", "nd", "-"}  # those may name a treatment or a diet
@@ -98,10 +98,10 @@ class Sheet:
     def _numbers(self, name: str) -> Array | None:
         """None if the column holds words. A stray word among numbers is a fault."""
         text = self.text(name)
-        parsed = [to_number(cell) for cell in text]
+        parsed = [_with_any_unit(cell) for cell in text]
         words = [row for row, number in enumerate(parsed) if number is None or np.isinf(number)]
         if not words:
-            return np.array(parsed, float)
+            return _without_missing_codes(np.array(parsed, float))
         if len(set(text[words])) * 5 < len(set(text)):
             cell = f"sample '{self.samples[words[0]]}': '{text[words[0]]}'"
             raise InputError(f"{self.place(name)}, {cell} is not a number, though the others are. Correct it.")
@@ -116,8 +116,22 @@ class Sheet:
         times = parse_times(self.text(name).tolist(), self.samples, self.place(name), dates_matter)
         require(not np.isnan(times.values).all(), f"{self.place(name)} holds no times.")
         if times.kind == "number" and not times.unit:
-            times = replace(times, unit=vocabulary.unit_in(name) if period else vocabulary.unit_on_a_line(name))
+            times = replace(times, unit=vocabulary.unit_on_a_cycle(name) if period else vocabulary.unit_on_a_line(name))
         return times if period is None else in_hours(times, self.place(name), period)
+
+
+def _with_any_unit(cell: str) -> float | None:
+    """A number, or a length of time such as `10.2 h` or `10:12` in hours. None for a word."""
+    if (number := to_number(cell)) is not None or not cell[:1].isdigit() or (time := parse_time(cell)) is None:
+        return number
+    return time[0] * HOURS_IN.get(time[1], 1)
+
+
+def _without_missing_codes(numbers: Array) -> Array:
+    """Codes such as -999 stand for a gap, where they lie far outside the other values."""
+    is_code = np.isin(np.abs(numbers), (99, 999, 9999))
+    others = np.abs(numbers[~is_code & ~np.isnan(numbers)])
+    return np.where(is_code & (np.abs(numbers) > 3 * others.max()), np.nan, numbers) if len(others) else numbers
 
 
 def _looks_merged(labels: Array) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tissuetime.core.arrays import Array, codes, group_means
-from tissuetime.core.errors import InputError
+from tissuetime.core.errors import InputError, require
 from tissuetime.core.record import Notice, Run
 from tissuetime.core.spelling import spell
 from tissuetime.study import vocabulary
@@ -45,7 +45,7 @@ def time_course(run: Run, study: Study, normalise: bool, adjust: bool) -> TimeCo
     found = confounders(study)
     if adjust:
         study = with_replicates(run, adjusted_for(run, study, found))
-        return TimeCourse(study, signal, found, [])
+        return TimeCourse(study, signal, found, [str(each) for each in found if each.role == "none"])
     warnings = [str(confounder) for confounder in found]
     if not study.has("subject") and (units := repeated_measurements(study).max() + 1) < len(study):
         warnings.append(
@@ -72,15 +72,21 @@ def normalised(run: Run, study: Study, wanted: bool = True) -> tuple[Study, Arra
 
 
 def adjusted_for(run: Run, study: Study, found: list[Confounder]) -> Study:
-    """With each confounder in the role that settles it. One that only the user can settle stops the run."""
+    """With each confounder in the role that settles it. One that cannot be told from time stops the run."""
     for confounder in found:
+        require(confounder.is_separable or confounder.role != "none", str(confounder), option="ignore")
         if confounder.role == "none":
-            raise InputError(str(confounder), option="ignore")
+            continue
         role = "covariate" if confounder.role == "batch" and study.has("batch") else confounder.role  # one of several
         assigned = ColumnRole(confounder.column, role, "values")
-        study = with_variable(run, replace(study, description=study.description.with_column(assigned)), assigned)
+        try:
+            study = with_variable(run, replace(study, description=study.description.with_column(assigned)), assigned)
+        except InputError as error:  # an untidy cell
+            raise InputError(f"{confounder.evidence}, so it must be adjusted for. {error}", "samples") from error
         done = "taken as the subject" if role == "subject" else "adjusted for"
         note = f"{confounder.evidence}, so it is {done}. {spell('ignore', confounder.column)} turns that off."
+        if role == "covariate" and not study.has("group") and study.sheet.quantity(confounder.column) is None:
+            note += f" If it holds groups whose rhythms may differ, give {spell('group', confounder.column)}."
         run.decide(Notice(note) if confounder.follows_time and role != "subject" else note)
     return study
 

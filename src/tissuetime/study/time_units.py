@@ -9,14 +9,14 @@ from tissuetime.core.errors import InputError
 from tissuetime.core.spelling import spell
 from tissuetime.io.times import Times
 
-UNIT_NAMES = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
-_HOURS_IN = {"m": 1 / 60, "h": 1, "d": 24, "w": 168}
+UNIT_NAMES = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+HOURS_IN = {"s": 1 / 3600, "m": 1 / 60, "h": 1, "d": 24, "w": 168}
 
 
 def in_hours(times: Times, place: str, period: float) -> Times:
     """`unit` stays that in which the times were given."""
     given = np.unique(times.values[~np.isnan(times.values)])
-    hours = _HOURS_IN[times.unit or "h"]
+    hours = HOURS_IN[times.unit or "h"]
     if times.kind == "number" and not times.unit:
         _refuse_other_readings(given, place, period)
     elif hours != 1 and _can_show(given, period) and not _can_show(given * hours, period):

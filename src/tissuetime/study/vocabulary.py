@@ -20,7 +20,7 @@ _HEAD_WORDS: dict[Kind, frozenset[str]] = {
     "tissue": _set("tissue organ"),
     "batch": _set(
         "batch plate plex tmt itraq run lane flowcell chip slide gel operator technician site centre center instrument "
-        "machine sequencer kit lot extraction experiment"
+        "machine sequencer kit lot extraction experiment prep session"
     ),
     "replicate": _set("replicate rep"),
     "other": _set(
@@ -44,6 +44,7 @@ _PARTS_OF_THE_DAY = _set(
     "wake awake meal feeding fed fasted fasting phase photoperiod period zt ct"
 )
 _UNITS = {
+    "s": _set("s sec secs second seconds"),
     "m": _set("min mins minute minutes"),
     "h": _set("h hr hrs hour hours hpf hpi"),
     "d": _set("d day days lh dpc dpf dpi dpo"),
@@ -104,6 +105,13 @@ def names_labels(name: str) -> bool:
     )
 
 
+def mentions_batch(name: str) -> bool:
+    """Whether a column of labels with this name, such as `plate` or `extraction_date`, holds batches."""
+    return kind_of(name) == "batch" or (
+        kind_of(name) in (None, "other") and not _HEAD_WORDS["batch"].isdisjoint(words_of(name))
+    )
+
+
 def mentions_samples(name: str) -> bool:
     """Whether a short name has any word that describes samples. `Tissue factor` has, so this proves nothing."""
     words = set(words_of(name))
@@ -137,11 +145,18 @@ def is_annotation_name(name: str) -> bool:
 
 
 def unit_in(name: str) -> str:
-    """The unit of time that a heading ends in, as m, h, d or w; or nothing. A time of day is not in days."""
+    """The unit of time that a heading ends in, as s, m, h, d or w; or nothing. A time of day is not in days."""
     words = words_of(name)
     if not words or words[-2:-1] in (["of"], ["the"]) or ":" in name:
         return ""
     return next((unit for unit, spellings in _UNITS.items() if words[-1] in spellings), "")
+
+
+def unit_on_a_cycle(name: str) -> str:
+    """The unit of a column of times: the heading's last word, or else a plural, as in `days_in_DD`; or nothing."""
+    plurals = [word for word in words_of(name) if word.endswith("s") and len(word) > 2]
+    named = [unit for unit, spellings in _UNITS.items() if not spellings.isdisjoint(plurals)]
+    return named[0] if len(named) == 1 and not unit_in(name) and ":" not in name else unit_in(name)
 
 
 def unit_on_a_line(name: str) -> str:

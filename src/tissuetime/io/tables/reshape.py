@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from tissuetime.core.arrays import Array
-from tissuetime.core.errors import InputError, require
+from tissuetime.core.errors import InputError, listing, require
+from tissuetime.core.record import Notice
 from tissuetime.core.scale import ScaleName
 from tissuetime.io.dataset import Dataset
 from tissuetime.io.tables.table import Table
@@ -29,25 +30,25 @@ def from_long(table: Table, sample: int, feature: int, value: int, format: str, 
     values = np.full((len(samples), len(features)), np.nan)
     values.flat[found.index.to_numpy()] = found.to_numpy()
     others = table.sheet([place for place in range(len(table.header)) if place not in (sample, feature, value)])
-    sheet = pd.DataFrame()
+    sheet, notes = pd.DataFrame(), []
     if len(others.columns):
-        columns = {name: _by_sample(cells, row) for name, cells in others.items()}
-        sheet = pd.DataFrame({name: cells for name, cells in columns.items() if cells is not None})
-    return Dataset(values, samples, features, format, table.name, layout="long", sheet=sheet)
+        for name, cells in others.items():
+            labels, conflicting = _by_sample(cells, row)
+            if conflicting.mean() <= 1 / 4:  # or else the column describes the values
+                sheet[name] = labels
+                note = f"'{name}' differs between the rows of {listing(samples[conflicting])}. The commonest is used."
+                notes += [Notice(note)] * bool(conflicting.any())
+    return Dataset(values, samples, features, format, table.name, layout="long", sheet=sheet).noting(*notes)
 
 
-def _by_sample(cells: pd.Series, row: Array) -> pd.Series | None:
-    """Each sample's one label, whatever its case and any empty cells. None for a column that describes the values."""
+def _by_sample(cells: pd.Series, row: Array) -> tuple[pd.Series, Array]:
+    """Each sample's commonest label, whatever its case and any empty cells; and a mask of those that have several."""
     code, distinct = pd.factorize(one_spelling(pd.Index(cells)))
-    pairs = pd.DataFrame({"row": row, "code": code}).drop_duplicates()
-    pairs = pairs[distinct[pairs["code"]] != ""]
-    conflicting = pairs["row"][pairs["row"].duplicated()].nunique()
-    if conflicting > (row.max() + 1) / 4:
-        return None
-    labels = pd.Series(distinct[pairs["code"]], pairs["row"], dtype=object)
-    # A sample with two labels keeps both, as "WT / KO", so that the slip shows wherever the column is used.
-    labels = labels.groupby(level=0).agg(" / ".join) if conflicting else labels
-    return labels.reindex(range(row.max() + 1), fill_value="").reset_index(drop=True)
+    filled, count = np.asarray(distinct != "")[code], row.max() + 1
+    pairs = pd.DataFrame({"row": row[filled], "code": code[filled]}).value_counts().reset_index()
+    commonest = pairs.drop_duplicates("row")
+    labels = pd.Series(distinct[commonest["code"]], commonest["row"], dtype=object).reindex(range(count), fill_value="")
+    return labels.reset_index(drop=True), np.bincount(pairs["row"], minlength=count) > 1
 
 
 def one_spelling(cells: pd.Index) -> pd.Series:

@@ -16,7 +16,7 @@ from tissuetime.io import limits
 
 _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
-    b"BZh9": bz2.open,
+    **{b"BZh%d" % level: bz2.open for level in range(1, 10)},
     b"\xfd7zXZ": lzma.open,
 }
 _TABLE_ENDINGS = (".csv", ".tsv", ".sf", ".gct")

@@ -62,7 +62,9 @@ def checked_study(run: Run, study: Study) -> Study:
         study = without_role(study, "time")
 
     if study.has("time") and is_timed.all():
-        study = time_course(run, study, normalise=True, adjust=True).study
+        course = time_course(run, study, normalise=True, adjust=True)
+        run.decide(*map(Notice, course.warnings))
+        study = course.study
     else:
         study = normalised(run, study)[0]
     if study.has("time") and not is_timed.all():

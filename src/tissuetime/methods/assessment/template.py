@@ -119,7 +119,7 @@ class _Fit:
 
     @classmethod
     def of(cls, values: Array, terms: Array) -> "_Fit":
-        design = terms.reshape(len(terms), -1)
+        design = terms.reshape(len(terms), 3 * terms.shape[1])  # a tissue of one sample leaves none to learn from
         grams = np.einsum("sgi,sgj->gij", terms, terms)
         moments = (design.T @ values).reshape(*grams.shape[:2], -1)
         coefficients = np.linalg.inv(grams + 1e-3 * np.eye(3)) @ moments

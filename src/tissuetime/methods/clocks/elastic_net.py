@@ -38,7 +38,7 @@ _INSIDE_VALIDATION = Effort(L1_RATIOS[::3], 4, 8, 8e-3, 2e-4)
 
 
 @dataclass(frozen=True)
-class LinearFit:
+class ElasticNetFit:
     """The fitted weights that map features to (cosine, sine), and the penalties that they were fitted with."""
 
     weights: Array  # features x 2, on the features' own scale
@@ -204,7 +204,9 @@ def tuning_errors(
     return np.asarray(np.exp(CubicSpline(knots, np.log(errors + 1e-30))(places)))
 
 
-def fit_elastic_net(features: Array, targets: Array, subjects: Array, options: FitOptions, rank: int = 0) -> LinearFit:
+def fit_elastic_net(
+    features: Array, targets: Array, subjects: Array, options: FitOptions, rank: int = 0
+) -> ElasticNetFit:
     """Fit the elastic net. Penalties left open are tuned by cross-validation, with a subject's samples in one fold."""
     effort = _INSIDE_VALIDATION if options.quick else _OF_MANY_FEATURES if features.shape[1] > _WORKING_SET else FULL
     problem = Problem(features, targets, np.float64, rank)
@@ -221,4 +223,6 @@ def fit_elastic_net(features: Array, targets: Array, subjects: Array, options: F
     working, path = problem.path(l1_ratio, penalty, effort.final_tolerance)
     weights = np.zeros((features.shape[1], 2))
     weights[working] = path[0, :, 0].T * problem.scales[working, None]
-    return LinearFit(weights, problem.target_means - problem.means @ weights, float(l1_ratio[0]), float(penalty[0, 0]))
+    return ElasticNetFit(
+        weights, problem.target_means - problem.means @ weights, float(l1_ratio[0]), float(penalty[0, 0])
+    )

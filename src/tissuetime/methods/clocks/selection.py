@@ -1,16 +1,18 @@
 """The default clock's choice of genes."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from tissuetime.core.arrays import Array, group_means, observed_mean, observed_median
-from tissuetime.core.statistics import f_test, false_discovery_rate
+from tissuetime.core.arrays import Array, observed_mean, observed_median
+from tissuetime.core.statistics import false_discovery_rate
 from tissuetime.methods.clocks.likelihood import level_free_precision
 from tissuetime.methods.clocks.method import ClockMethod, FitOptions, Fitted
 from tissuetime.methods.clocks.profile import fit_profile
 from tissuetime.methods.clocks.settings import SETTINGS
 from tissuetime.methods.clocks.training import feature_blocks, without_group_offsets
-from tissuetime.modelling.bases import harmonic_design
-from tissuetime.modelling.least_squares import least_squares
+from tissuetime.modelling.design import Design
+from tissuetime.modelling.linear import LinearModel
 from tissuetime.study.study import Study
 
 
@@ -59,18 +61,13 @@ def _rhythms(training: Study, sample_levels: Array) -> tuple[Array, Array, Array
     """Each gene's cosine and sine, the variance that hides them in one new sample, p, level and share measured."""
     level = observed_mean(training.values)
     values = training.values - level - sample_levels[:, None]
-    design = harmonic_design(training.times, training.period)
-    fit = least_squares(design, values)
+    model = LinearModel(values, Design.cosinor(len(training)), training.times / training.period)
+    fit = model.fit(model.design.wave())
     noise = fit.residual_squares / np.maximum(fit.residual_dof, 1) + SETTINGS.platform_variance
-    subjects = training.subjects.max() + 1
-    if len(values) < 3 * subjects:
-        subjects = 1
-    else:  # a rhythm shows more clearly within subjects
-        values -= group_means(values, training.subjects)[training.subjects]
-        design[:, 1:] -= group_means(design[:, 1:], training.subjects)[training.subjects]
-        fit = least_squares(design, values)
-    p = f_test(np.nansum(values**2, axis=0), fit.residual_squares, 2, fit.residual_dof - subjects + 1)
-    return fit.coefficients[1:], noise, p, level, fit.count / len(values)
+    if len(training) >= 3 * (training.subjects.max() + 1):  # a rhythm shows more clearly within subjects
+        fit = replace(model, subjects=training.subjects).fit(model.design.wave())
+    (wave,) = fit.estimates
+    return np.nan_to_num(wave.value.T), noise, wave.p_value(), level, (~np.isnan(values)).mean(axis=0)
 
 
 def _most_informative(waves: Array, noise: Array, level: Array, least: int, most: int) -> Array:

@@ -10,7 +10,7 @@ from tissuetime.core.circle import to_point
 from tissuetime.core.errors import require
 from tissuetime.core.spelling import spell
 from tissuetime.methods.clocks.discovery import discover
-from tissuetime.methods.clocks.elastic_net import LinearFit, fit_elastic_net
+from tissuetime.methods.clocks.elastic_net import ElasticNetFit, fit_elastic_net
 from tissuetime.methods.clocks.likelihood import impute
 from tissuetime.methods.clocks.method import ClockMethod, FitOptions, Fitted, Linear
 from tissuetime.methods.clocks.profile import MOST_FEATURES, fit_profile
@@ -80,7 +80,7 @@ def _panel(training: Study, options: FitOptions, most: int) -> tuple[Array, Arra
     return panel, impute(fit_profile(chosen), chosen.values) if np.isnan(chosen.values).any() else chosen.values
 
 
-def _regress(features: Array, training: Study, options: FitOptions, rank: int = 0) -> LinearFit:
+def _regress(features: Array, training: Study, options: FitOptions, rank: int = 0) -> ElasticNetFit:
     return fit_elastic_net(features, to_point(training.times, training.period), training.subjects, options, rank)
 
 

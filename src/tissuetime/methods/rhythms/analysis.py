@@ -90,7 +90,7 @@ def analyse(
     return replace(
         analysis,
         steps=analysis.steps + _factors_sentence(found.factors.shape[1], "A difference's"),
-        warnings=warnings + _level_warnings(comparisons) + analysis.warnings,
+        warnings=warnings + _level_warnings(comparisons, study) + analysis.warnings,
         by_group=by_group,
         comparisons=comparisons,
     )
@@ -165,7 +165,10 @@ def _group_warnings(part: Study) -> list[str]:
     return sampling_warnings(part.times, part.period) + [one_subject] * bool(part.subjects.max() == 0)
 
 
-def _level_warnings(comparisons: dict[str, pd.DataFrame]) -> list[str]:
+def _level_warnings(comparisons: dict[str, pd.DataFrame], study: Study) -> list[str]:
     lost = [name for name, table in comparisons.items() if table["p"].count() and not table["mesor_difference"].count()]
-    warning = f"The level of {listing(lost)} cannot be compared: it is confounded with a column that is adjusted for."
+    columns = listing(study.description.adjusted_for)
+    warning = (
+        f"The level of {listing(lost)} cannot be compared: it is confounded with what is adjusted for ({columns})."
+    )
     return [warning] * bool(lost)

@@ -85,10 +85,11 @@ def _count_changes(table: pd.DataFrame) -> dict[str, int]:
 
 def _count_comparisons(analysis: Analysis, fdr: float) -> dict[str, dict[str, int]]:
     """For each group against the reference, the count of each class and of differences in level."""
-    return {
-        name: _count_changes(table) | {"level differs": int((table["mesor_difference_q"] < fdr).sum())}
-        for name, table in analysis.comparisons.items()
-    }
+    counts = {name: _count_changes(table) for name, table in analysis.comparisons.items()}
+    for name, table in analysis.comparisons.items():
+        if table["mesor_difference_q"].count():
+            counts[name]["level differs"] = int((table["mesor_difference_q"] < fdr).sum())
+    return counts
 
 
 def _peak_shifts(analysis: Analysis, period: float) -> dict[str, tuple[int, float]]:

@@ -65,25 +65,44 @@ def other_columns(study: Study, also: tuple[Role, ...] = ()) -> Iterator[SheetCo
         if name in clocks or (column := _as_term(study, name)) is None:
             continue
         numbers = _as_numbers(study, name)
-        if column.is_batch or not any(_records_time(numbers, own, study.period) for own in times):
+        if (
+            column.is_batch
+            or _is_counter(column, study)
+            or not any(_records_time(numbers, own, study.period) for own in times)
+        ):
             yield column
 
 
 def _as_term(study: Study, name: str) -> SheetColumn | None:
     """None for a column that is constant, that only names the samples, or that cannot be read."""
     try:
-        numbers, labels = study.sheet.quantity(name), study.sheet.labels(name)
-    except InputError:  # an empty or untidy column that nobody asked for
+        labels = study.sheet.labels(name)
+    except InputError:  # an empty column that nobody asked for
         return None
+    try:
+        numbers = study.sheet.quantity(name)
+    except InputError:  # a stray word must not hide a confounder
+        numbers = _first_numbers(labels)
     if numbers is not None:
         terms = np.nan_to_num(standardised(numbers[:, None]))
         return SheetColumn(name, terms, numbers, np.full(len(terms), ""), False)
     kinds, code = np.unique(labels), codes(labels)
     if not 2 <= len(kinds) <= min(len(labels) / 2, _MOST_LABELS):
         return None
-    found = (re.search(r"\d+(\.\d+)?", label) for label in kinds)  # as the 3 in `TP3`
-    numbers = np.array([float(number[0]) if number else np.nan for number in found])
-    return SheetColumn(name, indicators(code), numbers[code], labels, vocabulary.kind_of(name) == "batch")
+    return SheetColumn(name, indicators(code), _first_numbers(kinds)[code], labels, vocabulary.mentions_batch(name))
+
+
+def _first_numbers(labels: Array) -> Array:
+    """The first number in each label, as the 3 in `TP3`; NaN where there is none."""
+    found = (re.search(r"(^-)?\d+(\.\d+)?", label) for label in labels)
+    return np.array([float(number[0]) if number else np.nan for number in found])
+
+
+def _is_counter(column: SheetColumn, study: Study) -> bool:
+    """Whether it numbers the animals or injections 1, 2, 3, which can keep pace with the hours by chance."""
+    distinct = np.unique(column.numbers[~np.isnan(column.numbers)])
+    counts = len(distinct) > study.time_points.max() + 1 and (np.diff(distinct) == 1).all()
+    return bool(counts and study.has("time") and vocabulary.kind_of(column.name) != "time")
 
 
 def _as_numbers(study: Study, name: str) -> Array:

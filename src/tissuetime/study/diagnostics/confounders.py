@@ -27,7 +27,7 @@ class Confounder:
     """A column that the values follow, or that follows time so exactly that the values cannot be asked."""
 
     column: str
-    share_following: float  # of the features; NaN where the column never varies within a time of day
+    share_following: float  # of the features; NaN where the values cannot say
     information_left: float  # on the rhythm, in its worst direction, once the column is adjusted for
     role: Role  # that would settle it; "none" where only the user can say
 
@@ -46,7 +46,7 @@ class Confounder:
         """What was found, as a sentence without its full stop."""
         signs = ["follows time"] if self.follows_time else []
         if self.share_following >= LEAST_SHARE:
-            signs.append(f"is followed by {self.share_following:.0%} of the features")
+            signs.append(f"is associated with {self.share_following:.0%} of the features")
         return f"The column '{self.column}' {' and '.join(signs)}"
 
     def __str__(self) -> str:
@@ -78,14 +78,15 @@ def confounders(study: Study) -> list[Confounder]:
     has_subjects, found = study.subjects_repeat, []
     for column in sorted(columns, key=lambda column: (-share_following(model, column.terms), column.name)):
         left = information_left(design, study, column.terms)
-        share = np.nan if column.is_constant_within(study.phases) else share_following(model, column.terms)
+        is_fixed_by_time = column.is_constant_within(study.phases)
+        share = _share_following_a_step(model, column) if is_fixed_by_time else share_following(model, column.terms)
         if not _counts(column, study, share, left):
             continue
         role = _role(column, study, share, left, has_subjects)
         if role != "subject" and len(study) - design.size - column.terms.shape[1] < _FEWEST_SPARE_DOF:
             if left > _FOLLOWS_TIME:
                 continue  # it only adds noise, and there are too few samples to take that out
-            role, left = "none", 0.0
+            role, left = "none", left if np.isnan(share) and not column.is_batch else 0.0
         found.append(Confounder(column.name, share, left, role))
         if role == "subject":
             model, has_subjects = _with_subjects(model, codes(column.labels)), True
@@ -93,6 +94,20 @@ def confounders(study: Study) -> list[Confounder]:
             design = design.adjusted_for(column.name, column.terms)
             model = model.adjusted_for(column.name, column.terms)
     return found
+
+
+def _share_following_a_step(model: LinearModel, column: SheetColumn) -> float:
+    """For a column with one value at each time of day, which a flexible curve could copy. NaN where it is unclear.
+
+    It is set against one cosine. Real rhythms follow the cosine beyond the column far more than the other way round.
+    """
+    if column.is_part_of_the_day:  # light or feeding may drive a real rhythm in just such a step
+        return np.nan
+    plain = replace(model, design=replace(model.design, harmonics=1))
+    share, adjusted = share_following(plain, column.terms), plain.adjusted_for(column.name, column.terms)
+    (wave,) = adjusted.fit(adjusted.design.wave()).estimates
+    rhythmic = np.mean(false_discovery_rate(wave.p_value()) < 0.05)
+    return share if share >= max(LEAST_SHARE, rhythmic / 2) else np.nan
 
 
 def _flexible_model(study: Study) -> LinearModel:
@@ -121,11 +136,18 @@ def _counts(column: SheetColumn, study: Study, share: float, left: float) -> boo
     """Where the values cannot speak, the name does: a batch counts, and another word for the time does not."""
     if column.is_batch and left < _FOLLOWS_TIME:
         return True
+    if study.subjects_repeat and left >= _FOLLOWS_TIME and _lies_within_subjects(column, study):
+        return False  # such as a visit, which the subjects' scatter takes in
     if left < _INSEPARABLE and column.is_constant_within(crossed(study.strata, study.time_points)):
         return False  # such as `timepoint`, or `WT_ZT4`
     if np.isnan(share):
         return left < _FOLLOWS_TIME and not column.is_part_of_the_day
     return share >= LEAST_SHARE
+
+
+def _lies_within_subjects(column: SheetColumn, study: Study) -> bool:
+    labels = codes(column.labels)
+    return not column.is_quantity and bool(crossed(labels, study.subjects).max() == labels.max())
 
 
 def _role(column: SheetColumn, study: Study, share: float, left: float, has_subjects: bool) -> Role:

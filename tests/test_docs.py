@@ -52,7 +52,7 @@ def test_the_worked_examples_find_what_they_say(cli, monkeypatch):
     counts = {
         name: pd.read_csv(f"{name}/rhythms.csv")["rhythmic"].sum() for name in ("brain_rhythms", "csf_rhythms", "liver")
     }
-    assert counts == {"brain_rhythms": 0, "csf_rhythms": 0, "liver": 7401}
+    assert counts == {"brain_rhythms": 0, "csf_rhythms": 0, "liver": 7799}
 
 
 def test_the_python_page(tmp_path, monkeypatch, capsys):

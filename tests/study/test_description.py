@@ -297,3 +297,12 @@ def test_a_column_of_visits_does_not_cost_a_crossover_its_levels(rng):
     columns = {"time": hours, "subject": visit // 2, "treatment": np.where(visit % 2, "drug", "placebo")}
     found = rhythms(values, columns | {"visit_id": visit}, group="treatment").differences
     assert (found["mesor_difference_q"][:100] < 0.05).mean() > 0.9
+
+
+def test_a_difference_in_level_is_the_mean_over_the_tissues(rng):
+    values, columns = two_tissues(rng)
+    is_old = np.tile([False, False, True, True], 12)
+    values[:50] += is_old * np.where(columns["tissue"] == "liver", 2, 1)
+    found = rhythms(values, columns | {"age": np.where(is_old, "old", "young")}, group="age").differences
+    assert found["mesor_difference"][:50].mean() == pytest.approx(1.5, abs=0.08)
+    assert (found["mesor_difference_upper"] - found["mesor_difference"])[:50].mean() < 0.17

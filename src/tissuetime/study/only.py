@@ -11,7 +11,7 @@ from tissuetime.core.errors import InputError, about, listing, require
 from tissuetime.core.record import Run
 from tissuetime.core.spelling import spell
 from tissuetime.io.dataset import Dataset
-from tissuetime.io.tables.cells import is_number, simplified, to_number
+from tissuetime.io.tables.cells import is_number, label_key, simplified, to_number
 from tissuetime.study.sheet import Sheet
 
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
@@ -72,4 +72,4 @@ def _matches(sheet: Sheet, column: str, value: str) -> Array:
 
 def _key(label: str) -> object:
     """Case does not count, and 4 is 4.0."""
-    return to_number(label) if is_number(label) else label.strip().casefold()
+    return to_number(label) if is_number(label) else label_key(label.strip())

@@ -170,11 +170,19 @@ class Study:
         return Terms.from_formula(formula, self._present_variables).columns[:, 1:]
 
     def design(self, harmonics: int = 1) -> Design:
-        """Each group has its own level and rhythm. Tissues, batches and covariates add to the level."""
+        """Each group has its own rhythm, and its own level in each tissue. Batches and covariates add to the level."""
         roles: list[Role] = ["group", "tissue", "batch"]
         level = [INTERCEPT, *filter(self.has, roles), *self._covariates]
+        if self._has_every_tissue_in_every_group:
+            # With sum coding, the term `group` stays the mean difference over the tissues.
+            level[1:3] = ["group * C(tissue, contr.sum)"]
         rhythm = [INTERCEPT, *filter(self.has, roles[:1])]
         return Design.from_formulas(self._present_variables, " + ".join(level), " + ".join(rhythm), harmonics)
+
+    @property
+    def _has_every_tissue_in_every_group(self) -> bool:
+        groups, tissues = len(np.unique(self.groups)), self.tissues.max() + 1
+        return bool(min(groups, tissues) > 1 and crossed(self.groups, self.tissues).max() + 1 == groups * tissues)
 
     @property
     def _present_variables(self) -> pd.DataFrame:

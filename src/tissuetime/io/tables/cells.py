@@ -1,6 +1,7 @@
 """What the text of one cell means."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from datetime import timedelta
 from typing import Any
@@ -93,3 +94,8 @@ def guard_formula(text: str) -> str:
 def unguard_formula(text: str) -> str:
     """Remove the apostrophe that `guard_formula` puts before text that looks like a formula."""
     return text[1:] if text.startswith("'") and FORMULA.match(text) else text
+
+
+def label_key(label: str) -> str:
+    """What two spellings of one label share, whatever their case and however their accents are encoded."""
+    return unicodedata.normalize("NFKC", label).casefold()

@@ -8,6 +8,7 @@ from tissuetime.core.errors import InputError, listing, require
 from tissuetime.core.record import Notice
 from tissuetime.core.scale import ScaleName
 from tissuetime.io.dataset import Dataset
+from tissuetime.io.tables.cells import label_key
 from tissuetime.io.tables.table import Table
 
 
@@ -56,8 +57,8 @@ def one_spelling(cells: pd.Index) -> pd.Series:
     code, distinct = cells.factorize()
     spellings: dict[str, str] = {}
     for label in distinct[np.argsort(-np.bincount(code), kind="stable")]:
-        spellings.setdefault(label.casefold(), label)
-    return pd.Series(np.array([spellings[label.casefold()] for label in distinct], object)[code], dtype=object)
+        spellings.setdefault(label_key(label), label)
+    return pd.Series(np.array([spellings[label_key(label)] for label in distinct], object)[code], dtype=object)
 
 
 def symbols_in_long(table: Table, feature: int, column: str) -> pd.Index:

@@ -306,3 +306,21 @@ def test_a_difference_in_level_is_the_mean_over_the_tissues(rng):
     found = rhythms(values, columns | {"age": np.where(is_old, "old", "young")}, group="age").differences
     assert found["mesor_difference"][:50].mean() == pytest.approx(1.5, abs=0.08)
     assert (found["mesor_difference_upper"] - found["mesor_difference"])[:50].mean() < 0.17
+
+
+def test_subjects_across_may_have_replicates_and_groups_under_them(rng, tmp_path):
+    hours, late = np.arange(12, 37, 4), np.arange(16) >= 8
+    values = np.exp2(np.cos((hours[:, None] - 20 - 6 * late) * np.pi / 12) + rng.normal(0, 0.1, (7, 16)))
+    head = [np.arange(16) // 2 + 1, np.arange(16) % 2 + 1, np.where(late, "Patient", "Control")]
+    table = pd.DataFrame([*head, *values.round(4)], ["Participant ID", "Replicate", "Group", *hours])
+    table.to_csv(tmp_path / "cortisol.csv", header=False)
+    (found,) = tt.rhythms(tmp_path / "cortisol.csv", scale="linear").differences.itertuples()
+    assert (found.feature, found.change) == ("cortisol", "changed")
+    assert found.peak_difference == pytest.approx(6, abs=0.5)
+
+
+def test_subjects_down_the_first_column_keep_hours_across(rng, tmp_path):
+    hours = np.arange(0, 24, 2)
+    table = pd.DataFrame(np.exp2(logs(rng, hours, 6)), [3, 7, 12, 15, 18, 22], hours)
+    table.rename_axis("Participant ID").to_csv(tmp_path / "melatonin.csv")
+    assert apart(tt.rhythms(tmp_path / "melatonin.csv").rhythms["peak_time"], 6).max() < 1.5

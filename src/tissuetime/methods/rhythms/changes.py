@@ -21,7 +21,7 @@ def classed(
 ) -> pd.DataFrame:
     """Only the test of a difference makes a rhythm lost, gained or changed, and only its intervals make it the same."""
     p = comparison["p"].to_numpy()
-    q = weighted_q(p, pooled["p"].to_numpy())
+    q = weighted_q(p, pooled["q"].to_numpy())
     # Once a difference is established, a rhythm that only missed its group's cut is not taken to be absent.
     before, after = ((table["rhythmic"] | (table["p"] < 0.01)).to_numpy() for table in (reference, own))
     rhythmic, differs = (
@@ -55,7 +55,7 @@ def differences(comparisons: dict[str, pd.DataFrame], pooled: pd.DataFrame, fdr:
     tables = list(comparisons.values())
     own_p = np.array([table["p"] for table in tables])
     p, tested = simes(own_p), (~np.isnan(own_p)).sum(axis=0)
-    q = weighted_q(p, pooled["p"].to_numpy())
+    q = weighted_q(p, pooled["q"].to_numpy())
     each = np.array([table["change"] for table in tables], str)
 
     def all_are(change: str) -> Array:

@@ -53,7 +53,10 @@ def compare_groups(model: LinearModel, groups: Array, level: float, periods: Arr
         return np.array([replace(own, covariance=own.covariance + added).p_value() for own, added in pairs])
 
     def test(adjusted: LinearModel) -> Array:
-        return p_values(adjusted.fit(*differences_in(adjusted.design)).estimates)
+        own_variances = p_values(adjusted.fit(*differences_in(adjusted.design)).estimates)
+        # Factors take their degrees of freedom unevenly from the groups, which can make one's variance seem too small.
+        pooled = replace(adjusted, variance_groups=None).fit(*differences_in(adjusted.design))
+        return np.asarray(np.maximum(own_variances, p_values(pooled.estimates)))
 
     reason = np.array([reasons(model, fit, place) for place in range(count)])
     plain_p = np.where(reason == "", p_values(of_differences), np.nan)

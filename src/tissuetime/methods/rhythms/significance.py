@@ -13,7 +13,7 @@ from tissuetime.modelling.linear import LinearModel
 
 _LEAST_NULL_SHARE = 0.7  # correlated features can make the share with no rhythm seem far smaller than it is
 _FAVOURED_WEIGHT, _MOST_FAVOUR = 0.8, 10.0
-_STRONGEST = 7.0  # powers of ten in p; a rhythm clearer than this is no likelier to differ
+_STRONGEST = 7.0  # powers of ten in q; a rhythm clearer than this is no likelier to differ
 
 
 @dataclass(frozen=True)
@@ -54,13 +54,14 @@ def storey_q(p: Array, plain_p: Array) -> Array:
     return np.asarray(np.maximum(false_discovery_rate(p) * np.clip(null_share, _LEAST_NULL_SHARE, 1), p))
 
 
-def weighted_q(p: Array, shared_p: Array) -> Array:
+def weighted_q(p: Array, shared_q: Array) -> Array:
     """Weighted Benjamini-Hochberg. Most of the weight follows the strength of the rhythm in the groups together.
 
     Under no difference, that shared rhythm's test is independent of the difference's, so the rate still holds.
+    Its q is used and not its p, since one wild value can lower both tests' p, but seldom that q.
     """
     tested = ~np.isnan(p)
-    strength = np.clip(-np.log10(np.nan_to_num(shared_p, nan=1.0) + 1e-300) - 1, 0, _STRONGEST)
+    strength = np.clip(-np.log10(np.nan_to_num(shared_q, nan=1.0) + 1e-300) - 1, 0, _STRONGEST)
     if not strength[tested].any():
         return false_discovery_rate(p)
     weights = 1 - _FAVOURED_WEIGHT + _FAVOURED_WEIGHT * np.minimum(strength / strength[tested].mean(), _MOST_FAVOUR)

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -20,6 +19,7 @@ from tissuetime.io.tables.table import Table
 from tissuetime.study import vocabulary
 from tissuetime.study.layouts.long import design_of_long_table, from_long_without_ids, is_design, value_column
 from tissuetime.study.layouts.sample_names import hold_times
+from tissuetime.study.layouts.subjects_across import by_subject
 
 _MOST_VALUES_GLIMPSED = 20_000_000
 _MEASURED = re.compile(r"[.,](?!25|50|75|33|67|00)\d\d")  # decimals that no sampling time has
@@ -37,7 +37,7 @@ def from_table(table: Table, request: Request, format: str) -> Dataset:
         return from_long_without_ids(table, design, feature, request, format)
     ids = _id_column(table)
     if _has_subjects_across(table, ids, request):
-        return _from_subjects_across(table, ids, format)
+        return by_subject(_from_features_in_rows(table, ids, request, format))
     if _samples_are_rows(table, ids, request):
         return _from_samples_in_rows(table, ids if sample is None else sample, request, format)
     return _from_features_in_rows(table, ids, request, format)
@@ -119,27 +119,28 @@ def _samples_are_rows(table: Table, ids: int, request: Request) -> bool:
 
 
 def _has_subjects_across(table: Table, ids: int, request: Request) -> bool:
-    """Whether the corner names the subjects whose numbers stand beside it, with times down the first column."""
-    if request.reading.samples_in != "auto" or vocabulary.kind_of(table.header[ids]) not in ("subject", "animal"):
+    """Whether the corner, such as `Participant ID`, names the numbers that stand beside it."""
+    if request.reading.samples_in == "rows" or vocabulary.kind_of(table.header[ids]) not in ("subject", "animal"):
         return False
     across = [table.header[place] for place in _other_places(table, ids)]
-    return all(map(str.isdecimal, across)) and hold_times(table.text(ids), bare=True)
-
-
-def _from_subjects_across(table: Table, ids: int, format: str) -> Dataset:
-    """One feature, which is named after the file, with a sample for each subject at each time."""
-    places, feature = _other_places(table, ids), Path(table.name).stem
-    sheet = (
-        pd.MultiIndex.from_product(
-            [[table.header[place] for place in places], table.text(ids)], names=["subject", "time"]
-        )
-        .to_frame(index=False)
-        .astype(object)
+    down = table.text(ids)[~_sheet_rows(table, ids, request, "table")]
+    if not (all(map(str.isdecimal, across)) and hold_times(down, bare=True)):
+        return False
+    # The corner could instead name the subjects down the first column. Times are evenly spaced, and ids seldom are.
+    is_even_down, is_even_across = _evenly_spaced(down), _evenly_spaced(pd.Index(across))
+    require(
+        is_even_down != is_even_across,
+        f"{table.name}: either the first row or the first column could hold the times. Give them their unit, as in 4h.",
     )
-    samples = pd.Index(sheet["subject"] + "_" + sheet["time"])
-    values = table.numbers(places).reshape(-1, 1)
-    data = Dataset(values, samples, pd.Index([feature]), format, table.name, layout="subjects in columns", sheet=sheet)
-    return data.noting(f"Each column is taken as one subject, and each row as a time, of the one feature '{feature}'.")
+    return is_even_down
+
+
+def _evenly_spaced(labels: pd.Index) -> bool:
+    """Whether labels are plainly times: they have a unit, or are numbers that do more than count in steps of one."""
+    if not all(map(is_number, labels)):
+        return True
+    steps = np.diff(np.unique(labels.str.replace(",", ".").astype(float)))
+    return bool(len(steps) > 1 and np.median(steps) != 1 and np.mean(steps == np.median(steps)) > 0.7)
 
 
 def _sheet_rows(table: Table, ids: int, request: Request, format: str) -> Array:
@@ -147,10 +148,8 @@ def _sheet_rows(table: Table, ids: int, request: Request, format: str) -> Array:
     names = table.keep(np.arange(len(table)) < 10).text(ids)
     top = names.map(simplified).where(names != "rin", "")  # in lower case it is a fly's gene
     rows = np.zeros(len(table), bool)
-    by_name = np.array([format != "DataFrame" and vocabulary.describes_samples(name) for name in names], bool) & (
-        top != ""
-    )
-    by_name &= ~top.isin(request.feature_columns) & ~top.isin(["id", "sample", "sampleid"])
+    by_name = np.array([format != "DataFrame" and vocabulary.describes_samples(name) for name in names], bool)
+    by_name &= ~top.isin(request.feature_columns) & ~top.isin(["", "id", "sample", "sampleid"])
     rows[: len(top)] = (top.isin(request.sheet_columns) | by_name) & ~top.duplicated()
     return rows
 

@@ -22,6 +22,7 @@ from tissuetime.study.layouts import r_data, totals
 from tissuetime.study.layouts.headers import plain_table
 from tissuetime.study.layouts.inner_design import with_design_in_names, with_file_column
 from tissuetime.study.layouts.layout import from_table
+from tissuetime.study.layouts.subjects_across import BY_SUBJECT
 
 
 def as_one(parts: list[Dataset], request: Request) -> Dataset:
@@ -56,7 +57,7 @@ def read_one(source: Source, request: Request) -> Dataset:
     data = totals.without_htseq_summaries(replace(data, checksums=(checksum, *data.checksums)))
     if not data.typed:
         data = totals.with_one_quantity(totals.without_summaries(data, request), request)
-    data = _checked(with_design_in_names(data, request) if len(data.samples) else data)
+    data = _checked(with_design_in_names(data, request) if len(data.samples) and data.layout != BY_SUBJECT else data)
     return data.noting(*id_notes(data.features))
 
 

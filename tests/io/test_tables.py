@@ -1,3 +1,4 @@
+import bz2
 import gzip
 import zipfile
 
@@ -177,3 +178,9 @@ def test_annotation_is_neither_a_sample_nor_a_decimal_mark(tmp_path):
     table.to_csv(tmp_path / "b.csv", sep=";")
     for path in tmp_path.iterdir():
         same(matrix(path))
+
+
+@pytest.mark.parametrize("level", [1, 5, 9])
+def test_bzip2_is_read_at_any_level(tmp_path, level):
+    (tmp_path / "a.csv.bz2").write_bytes(bz2.compress(b"gene,a,b\nPer1,61,71\nDbp,62,72\n", level))
+    assert tt.inspect(tmp_path / "a.csv.bz2").matrix.values.tolist() == [[61, 71], [62, 72]]

@@ -147,7 +147,7 @@ def rhythms(options: RhythmsOptions, run: Run) -> Rhythms:
     if inferred is None or not inferred.caveat:
         require_a_test(analysis, course.study)
 
-    tables = result_tables(analysis, course, criteria, preparation.names, options.naive)
+    tables = result_tables(analysis, course, preparation.names, options.naive)
     wrong = None
     if inferred is None and not criteria.periods:
         tables["tested_samples"]["time_disagrees"], wrong = wrong_labels(course.study, preparation.names)

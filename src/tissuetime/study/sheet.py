@@ -10,7 +10,7 @@ from tissuetime.core.arrays import Array
 from tissuetime.core.errors import InputError, listing, require
 from tissuetime.core.spelling import spell
 from tissuetime.io.dataset import Dataset
-from tissuetime.io.tables.cells import MISSING, label_key, simplified, to_number
+from tissuetime.io.tables.cells import MISSING, commonest_spellings, simplified, to_number
 from tissuetime.io.times import Times, parse_time, parse_times
 from tissuetime.study import vocabulary
 from tissuetime.study.time_units import HOURS_IN, in_hours
@@ -78,10 +78,9 @@ class Sheet:
         Spellings that differ only in case or encoding are one label, spelt the commonest way.
         """
         distinct, where, counts = np.unique(self.text(name), return_inverse=True, return_counts=True)
-        spellings: dict[str, str] = {}
-        for label in distinct[np.argsort(-counts, kind="stable")]:
-            spellings.setdefault(label_key(label), "" if label in _NO_LABEL else label)
-        labels = np.array([spellings[label_key(label)] for label in distinct])[where]
+        labels = np.array(["" if label in _NO_LABEL else label for label in commonest_spellings(distinct, counts)])[
+            where
+        ]
         require((labels != "").any(), f"{self.place(name)} is empty.")
         require(
             not _looks_merged(labels),

@@ -99,3 +99,12 @@ def unguard_formula(text: str) -> str:
 def label_key(label: str) -> str:
     """What two spellings of one label share, whatever their case and however their accents are encoded."""
     return unicodedata.normalize("NFKC", label).casefold()
+
+
+def commonest_spellings(labels: Iterable[str], counts: Iterable[int]) -> list[str]:
+    """For each of some distinct labels, the commonest of those that share its key. The earlier one wins a tie."""
+    counted = dict(zip(labels, counts, strict=True))
+    spellings: dict[str, str] = {}
+    for label in sorted(counted, key=lambda label: -counted[label]):
+        spellings.setdefault(label_key(label), label)
+    return [spellings[label_key(label)] for label in counted]

@@ -8,7 +8,7 @@ from tissuetime.core.errors import InputError, listing, require
 from tissuetime.core.record import Notice
 from tissuetime.core.scale import ScaleName
 from tissuetime.io.dataset import Dataset
-from tissuetime.io.tables.cells import label_key
+from tissuetime.io.tables.cells import commonest_spellings
 from tissuetime.io.tables.table import Table
 
 
@@ -55,10 +55,7 @@ def _by_sample(cells: pd.Series, row: Array) -> tuple[pd.Series, Array]:
 def one_spelling(cells: pd.Index) -> pd.Series:
     """Labels that differ only in case, all spelt the commonest way."""
     code, distinct = cells.factorize()
-    spellings: dict[str, str] = {}
-    for label in distinct[np.argsort(-np.bincount(code), kind="stable")]:
-        spellings.setdefault(label_key(label), label)
-    return pd.Series(np.array([spellings[label_key(label)] for label in distinct], object)[code], dtype=object)
+    return pd.Series(np.array(commonest_spellings(distinct, np.bincount(code)), object)[code], dtype=object)
 
 
 def symbols_in_long(table: Table, feature: int, column: str) -> pd.Index:

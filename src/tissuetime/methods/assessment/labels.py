@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from tissuetime.core import circle
-from tissuetime.core.arrays import Array, codes, groups_of
+from tissuetime.core.arrays import Array, groups_of
 from tissuetime.core.circle import TURN
 from tissuetime.methods.assessment.design import FEWEST_DRAWS
 from tissuetime.methods.assessment.template import Readings, read
 from tissuetime.methods.assessment.timed import can_be_fitted
-from tissuetime.study.study import Study
+from tissuetime.study.study import Study, crossed
 
 FEWEST_SAMPLES = 8
 _ROUNDS, _MOST_PAIRED = 4, 1000
@@ -104,7 +104,7 @@ def _rings(study: Study, readings: Readings, teach: Array) -> tuple[Array, Array
 
 def _own_phases(study: Study, offsets: Array, labelled: Array) -> Array:
     """Someone whose draws all read a few hours late is an owl, and is not mislabelled."""
-    phases, series = np.zeros(len(offsets)), codes(study.subjects * (study.groups.max() + 1) + study.groups)
+    phases, series = np.zeros(len(offsets)), crossed(study.subjects, study.groups)
     repeated = np.flatnonzero(labelled & (np.bincount(series, labelled)[series] > FEWEST_DRAWS))
     for members in groups_of(series[repeated]) if len(repeated) else ():
         own = circle.difference(circle.median(offsets[repeated[members]], TURN), 0, TURN)

@@ -11,6 +11,7 @@ from tissuetime.methods.ordering.clock_genes import KnownPeaks, ModelReading, re
 from tissuetime.methods.ordering.prepare import adjusted
 from tissuetime.modelling.bases import indicators
 from tissuetime.study.diagnostics.columns import SheetColumn
+from tissuetime.study.study import crossed
 
 FOLDS = 10
 FEWEST_DRAWS = 3  # the mean of two draws would leave them exactly opposite, whatever their times
@@ -48,7 +49,7 @@ def own_levels(subjects: Array, tissues: Array) -> tuple[Array, Array]:
 
     Also a code for each sample, which the draws of such a series share.
     """
-    series = codes(subjects * (tissues.max() + 1) + tissues)
+    series = crossed(subjects, tissues)
     repeated = np.bincount(series)[series] >= FEWEST_DRAWS
     levels = codes(np.where(repeated, tissues.max() + 1 + series, tissues))
     require(

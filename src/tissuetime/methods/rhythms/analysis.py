@@ -35,6 +35,7 @@ class Analysis:
     has_random_subjects: bool
     by_group: dict[str, pd.DataFrame] = field(default_factory=dict)
     comparisons: dict[str, pd.DataFrame] = field(default_factory=dict)  # for each group but the reference
+    differences: pd.DataFrame | None = None  # those comparisons as one table
 
 
 def untestable_features(
@@ -93,6 +94,7 @@ def analyse(
         warnings=warnings + _level_warnings(comparisons, study) + analysis.warnings,
         by_group=by_group,
         comparisons=comparisons,
+        differences=changes.differences(comparisons, analysis.rhythms, criteria.difference_q),
     )
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 
 from tissuetime.core import circle
 from tissuetime.methods.rhythms.analysis import Analysis
-from tissuetime.methods.rhythms.changes import CHANGES, SAME_AMPLITUDE, SAME_PEAK, differences
+from tissuetime.methods.rhythms.changes import CHANGES, SAME_AMPLITUDE, SAME_PEAK
 from tissuetime.methods.rhythms.criteria import Criteria
 from tissuetime.study.diagnostics.confounders import Confounder
 from tissuetime.study.diagnostics.total_signal import rhythmic_signal
@@ -65,12 +65,12 @@ def rhythm_facts(
         loading=[] if signal is None else [str(signal)],
         warnings=course.warnings + analysis.warnings,
     )
-    if not analysis.comparisons:
+    if analysis.differences is None:
         return facts
     return replace(
         facts,
         groups=study.group_names,
-        changes=_count_changes(differences(analysis.comparisons, analysis.rhythms, criteria.difference_q)),
+        changes=_count_changes(analysis.differences),
         comparisons=_count_comparisons(analysis, criteria.difference_q),
         peak_shifts=_peak_shifts(analysis, study.period),
         same_within={"hours": SAME_PEAK * study.period, "share_of_amplitude": SAME_AMPLITUDE},

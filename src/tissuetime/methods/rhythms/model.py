@@ -15,7 +15,7 @@ from tissuetime.modelling.linear import LinearModel
 from tissuetime.modelling.subjects import subject_penalty
 from tissuetime.study.diagnostics.confounders import LEAST_SHARE, share_following
 from tissuetime.study.inferred_times import FeatureTimes
-from tissuetime.study.study import Study
+from tissuetime.study.study import Study, crossed
 
 _CYCLES_FOR_DRIFT = 1.25  # in a shorter series, a trend is too like an asymmetric wave
 _FEWEST_TO_SEE_DRIFT = 50  # features
@@ -46,7 +46,7 @@ def plain_model(study: Study, inferred: FeatureTimes | None, criteria: Criteria)
 
 def _has_several_subjects(study: Study) -> bool:
     """Whether subjects repeat, and are more than the groups under other names."""
-    return study.subjects_repeat and len(np.unique(study.subjects * len(study) + study.groups)) > study.groups.max() + 1
+    return study.subjects_repeat and bool(crossed(study.subjects, study.groups).max() > study.groups.max())
 
 
 def moderated_model(study: Study, inferred: FeatureTimes | None, criteria: Criteria) -> StudyModel:

@@ -5,18 +5,15 @@ import pandas as pd
 
 from tissuetime.methods.rhythms import changes
 from tissuetime.methods.rhythms.analysis import Analysis
-from tissuetime.methods.rhythms.criteria import Criteria
 from tissuetime.study.genes import GeneNames
 from tissuetime.study.time_course import TimeCourse
 
 
-def result_tables(
-    analysis: Analysis, course: TimeCourse, criteria: Criteria, names: GeneNames, naive: bool
-) -> dict[str, pd.DataFrame]:
+def result_tables(analysis: Analysis, course: TimeCourse, names: GeneNames, naive: bool) -> dict[str, pd.DataFrame]:
     """By the names of their files. Tables of features are indexed by each feature's place in the study."""
     study, tables = course.study, {"rhythms": analysis.rhythms}
-    if analysis.comparisons:
-        tables["differences"] = changes.differences(analysis.comparisons, analysis.rhythms, criteria.difference_q)
+    if analysis.differences is not None:
+        tables["differences"] = analysis.differences
         tables["rhythms_by_group"] = pd.concat(analysis.by_group, names=["group"]).reset_index("group")
 
     last_columns: dict[str, pd.Index] = {}

@@ -7,7 +7,7 @@ from support import apart, coverage, flagged, real_study, shuffled, width
 import tissuetime as tt
 from tissuetime import simulate
 from tissuetime.core.posterior import circle_grid
-from tissuetime.methods.clocks import likelihood
+from tissuetime.modelling.phase import likelihood
 
 
 def timed(values, model, **options):

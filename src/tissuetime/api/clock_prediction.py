@@ -12,9 +12,9 @@ from tissuetime.core.errors import about, listing, require
 from tissuetime.core.record import Run
 from tissuetime.core.spelling import spell
 from tissuetime.methods.clocks import calibration, melatonin
-from tissuetime.methods.clocks.draws import Draws
 from tissuetime.methods.clocks.model import Clock
 from tissuetime.methods.clocks.predict import ALONE, Labels, predict
+from tissuetime.modelling.phase.draws import Draws
 from tissuetime.report import calibration as report
 from tissuetime.report.prediction import clock_prediction_page
 from tissuetime.study import draws

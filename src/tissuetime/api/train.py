@@ -31,8 +31,8 @@ from tissuetime.methods.clocks.fitting import FEWEST_FEATURES
 from tissuetime.methods.clocks.method import FitOptions
 from tissuetime.methods.clocks.methods import METHODS
 from tissuetime.methods.clocks.model import Target
-from tissuetime.methods.clocks.profile import MOST_FEATURES
 from tissuetime.methods.clocks.timemachine import PANEL
+from tissuetime.modelling.phase.profile import MOST_FEATURES
 from tissuetime.report.training import clock_card, panel_measurements, training_page
 from tissuetime.study.groups import note_pooled_groups
 from tissuetime.study.pipeline import Preparation

@@ -4,12 +4,12 @@ import msgspec
 import numpy as np
 
 from tissuetime.core.arrays import Array, observed_mean
-from tissuetime.methods.clocks.likelihood import level_free_precision
-from tissuetime.methods.clocks.profile import MixtureGrid, Profile, Scenarios
 from tissuetime.methods.clocks.settings import SETTINGS
 from tissuetime.methods.clocks.variation import GroupEffects
+from tissuetime.modelling.phase.likelihood import level_free_precision
+from tissuetime.modelling.phase.priors import AMPLITUDES, PHASE_SD, PRIOR_STUDIES, Tissue, Variation, amplitude_prior
+from tissuetime.modelling.phase.profile import MixtureGrid, Profile, Scenarios
 
-AMPLITUDES = (0.0, *np.geomspace(0.1, 3.2, 21).round(3).tolist())  # a cohort can tell these apart
 # A learnt covariance is of about the right size, with long tails. Remembered platforms add components near zero.
 _LEARNT = MixtureGrid(
     platforms=(0.1, 0.4, 1, 2.5, 8, 64), platform_weights=(0.08, 0.3, 0.35, 0.2, 0.05, 0.02), familiar_platform=1.0
@@ -19,45 +19,6 @@ _WITH_PLATFORMS = MixtureGrid(
     platform_weights=(0.2, 0.1, 0.1, 0.15, 0.2, 0.15, 0.07, 0.03),
     usual_platform=0.02,
 )
-
-
-def amplitude_prior(grid: Array, seen: Array, votes: Array) -> Array:
-    """Weights on a grid of amplitudes that starts at zero: those seen in training, blended with a general prior."""
-    logs = np.log(grid[1:])
-
-    def log_normal(centres: Array, sd: float) -> Array:
-        density = np.exp(-(((logs - np.log(centres)[:, None]) / sd) ** 2) / 2) * np.gradient(logs) + 1e-12
-        return np.asarray(density / density.sum(axis=1, keepdims=True))
-
-    # Most tissues have about the usual amplitude, and some, such as brain, a fraction of it.
-    general = 0.85 * log_normal(np.array([1.0]), 0.4)[0] + 0.15 * log_normal(np.array([0.3]), 0.7)[0]
-    running = votes @ log_normal(seen, SETTINGS.amplitude_smoothing) + SETTINGS.prior_studies * general
-    return np.append(SETTINGS.stopped_share, (1 - SETTINGS.stopped_share) * running / running.sum())
-
-
-class Tissue(msgspec.Struct, frozen=True):
-    """How one named tissue differs from the others of its studies."""
-
-    names: tuple[str, ...]
-    offsets: Array  # (genes,)
-    amplitude: float
-    shift: float  # in cycles; positive where its clock is ahead
-
-
-class Variation(msgspec.Struct, frozen=True):
-    """How a cohort's clock may differ from the training data's. Its offsets' covariance stands in the profile."""
-
-    amplitudes: tuple[float, ...] = AMPLITUDES
-    amplitude_weights: tuple[float, ...] = tuple(amplitude_prior(np.array(AMPLITUDES), np.ones(1), np.ones(1)).tolist())
-    phase_sd: float = SETTINGS.phase_sd  # of the cycle
-    tissues: list[Tissue] = []
-    tissue_certainty: float = 0.85  # the weight of a named tissue's amplitude, against that of any tissue
-    tissue_amplitude_sd: float = 0.4  # in logs: platforms stretch it too
-
-    def __post_init__(self) -> None:
-        weighted = len(self.amplitudes) == len(self.amplitude_weights) <= 100 and min(self.amplitude_weights) > 0
-        if not (weighted and 0 <= min(self.amplitudes) <= max(self.amplitudes) < 100 and 0 <= self.phase_sd < 1):
-            raise ValueError("the variation between labs is out of range")
 
 
 def learnt_prior(profile: Profile, effects: GroupEffects, remembered: bool) -> tuple[Profile, Variation]:
@@ -72,10 +33,10 @@ def learnt_prior(profile: Profile, effects: GroupEffects, remembered: bool) -> t
         offset_covariance=_offset_covariance(profile, effects),
     )
     # The shifts are measured from their own mean, which costs one study's worth of them.
-    squares = effects.votes @ effects.shifts**2 + SETTINGS.prior_studies * SETTINGS.phase_sd**2
+    squares = effects.votes @ effects.shifts**2 + PRIOR_STUDIES * PHASE_SD**2
     variation = Variation(
         amplitude_weights=tuple(amplitude_prior(np.array(AMPLITUDES), effects.amplitudes, effects.votes).tolist()),
-        phase_sd=float(np.sqrt(squares / (effects.votes.sum() - 1 + SETTINGS.prior_studies))),
+        phase_sd=float(np.sqrt(squares / (effects.votes.sum() - 1 + PRIOR_STUDIES))),
         tissues=_tissues(effects),
     )
     return profile, variation
@@ -139,22 +100,3 @@ def _tissues(effects: GroupEffects) -> list[Tissue]:
         Tissue((str(name),), offsets[place], float(amplitudes[place]), float(shifts[place]))
         for place, name in enumerate(names)
     ]
-
-
-def for_tissue(profile: Profile, variation: Variation, tissue: Tissue) -> tuple[Profile, Variation]:
-    """The prior for samples that are known to be of this tissue."""
-
-    def narrowed(amplitudes: Array, weights: Array) -> Array:
-        gaps = np.log(np.maximum(amplitudes, 1e-3) / tissue.amplitude) / variation.tissue_amplitude_sd
-        own = np.exp(-(gaps**2 - (gaps**2).min()) / 2)
-        return np.asarray(variation.tissue_certainty * own / own.sum() + (1 - variation.tissue_certainty) * weights)
-
-    amplitudes = profile.scenarios.amplitudes
-    scenarios = Scenarios(
-        narrowed(amplitudes, profile.scenarios.weights), amplitudes, np.tile(tissue.offsets, (len(amplitudes), 1))
-    )
-    weights = narrowed(np.array(variation.amplitudes), np.array(variation.amplitude_weights))
-    return (
-        msgspec.structs.replace(profile.shifted(tissue.shift), scenarios=scenarios),
-        msgspec.structs.replace(variation, amplitude_weights=tuple(weights.tolist())),
-    )

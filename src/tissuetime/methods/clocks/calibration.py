@@ -11,14 +11,14 @@ from tissuetime.core.errors import require
 from tissuetime.core.metrics import covered, errors
 from tissuetime.core.spelling import spell
 from tissuetime.core.statistics import reduced_chi_square
-from tissuetime.methods.clocks.between_labs import Variation, for_tissue
-from tissuetime.methods.clocks.lab import fit_lab
-from tissuetime.methods.clocks.likelihood import Likelihood, nearest_platform
 from tissuetime.methods.clocks.model import Clock, Lab
 from tissuetime.methods.clocks.predict import ALONE, Labels, predict
-from tissuetime.methods.clocks.profile import Profile
 from tissuetime.methods.clocks.reader import can_be_timed
 from tissuetime.methods.clocks.splitting import unnamed_groups
+from tissuetime.modelling.phase.lab import fit_lab
+from tissuetime.modelling.phase.likelihood import Likelihood, nearest_platform
+from tissuetime.modelling.phase.priors import Variation, for_tissue
+from tissuetime.modelling.phase.profile import Profile
 
 FEWEST_IN_COHORT, FEWEST_TIMED, MOST_LABS = 3, 3, 200
 _FEWEST_GENES = 3

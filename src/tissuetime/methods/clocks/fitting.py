@@ -8,13 +8,15 @@ from tissuetime.core import circle
 from tissuetime.core.arrays import Array, varies
 from tissuetime.core.errors import require
 from tissuetime.core.spelling import spell
-from tissuetime.methods.clocks.between_labs import Variation, learnt_prior
+from tissuetime.methods.clocks.between_labs import learnt_prior
 from tissuetime.methods.clocks.method import ClockMethod, FitOptions
 from tissuetime.methods.clocks.model import Clock
-from tissuetime.methods.clocks.profile import MOST_FEATURES, fit_profile
+from tissuetime.methods.clocks.profile_fit import fit_profile
 from tissuetime.methods.clocks.settings import SETTINGS
 from tissuetime.methods.clocks.training import feature_blocks, without_group_offsets
 from tissuetime.methods.clocks.variation import fit_across_groups
+from tissuetime.modelling.phase.priors import Variation
+from tissuetime.modelling.phase.profile import MOST_FEATURES
 from tissuetime.study.study import Study
 
 FEWEST_FEATURES = 3

@@ -10,12 +10,12 @@ from tissuetime.core.card import Card
 from tissuetime.core.options import POSITIVE
 from tissuetime.core.scale import Scale
 from tissuetime.core.spelling import spell_template
-from tissuetime.methods.clocks.between_labs import Tissue, Variation
-from tissuetime.methods.clocks.cohort import CohortSettings
-from tissuetime.methods.clocks.likelihood import timeless_covariance
 from tissuetime.methods.clocks.method import ClockMethod
 from tissuetime.methods.clocks.methods import METHODS, AnyPredictor
-from tissuetime.methods.clocks.profile import Profile
+from tissuetime.modelling.phase.cohort import CohortSettings
+from tissuetime.modelling.phase.likelihood import timeless_covariance
+from tissuetime.modelling.phase.priors import Tissue, Variation
+from tissuetime.modelling.phase.profile import Profile
 
 Target: TypeAlias = Literal["melatonin", "clock", "zeitgeber", "other"]
 _FEWEST_GENES = 4

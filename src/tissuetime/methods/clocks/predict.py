@@ -8,9 +8,9 @@ import pandas as pd
 
 from tissuetime.core.arrays import Array, chunks, codes, groups_of
 from tissuetime.core.parallel import parallel_map
-from tissuetime.methods.clocks.draws import Draws
 from tissuetime.methods.clocks.model import Clock
 from tissuetime.methods.clocks.reader import Reader
+from tissuetime.modelling.phase.draws import Draws
 
 ALONE = -1  # in place of a lab
 _CHUNK = 4000

@@ -10,10 +10,10 @@ from tissuetime.core.arrays import Array, chunks
 from tissuetime.core.intervals import Arcs, estimate_table, guess_half_width, is_wide, normal_half_width
 from tissuetime.core.posterior import blur, circle_grid, mean_point
 from tissuetime.core.statistics import reduced_chi_square
-from tissuetime.methods.clocks.between_labs import for_tissue
-from tissuetime.methods.clocks.draws import Draws, DrawsLikelihood, joined
-from tissuetime.methods.clocks.likelihood import Likelihood, impute, nearest_platform
 from tissuetime.methods.clocks.model import Clock, Lab
+from tissuetime.modelling.phase.draws import Draws, DrawsLikelihood, joined
+from tissuetime.modelling.phase.likelihood import Likelihood, impute, nearest_platform
+from tissuetime.modelling.phase.priors import for_tissue
 
 LOW_AMPLITUDE = 0.5
 _MOST_UNSAMPLED = 0.25  # of a sample's posterior, where the clock was never trained

@@ -6,13 +6,13 @@ import numpy as np
 
 from tissuetime.core.arrays import Array, observed_mean, observed_median
 from tissuetime.core.statistics import false_discovery_rate
-from tissuetime.methods.clocks.likelihood import level_free_precision
 from tissuetime.methods.clocks.method import ClockMethod, FitOptions, Fitted
-from tissuetime.methods.clocks.profile import fit_profile
+from tissuetime.methods.clocks.profile_fit import fit_profile
 from tissuetime.methods.clocks.settings import SETTINGS
 from tissuetime.methods.clocks.training import feature_blocks, without_group_offsets
 from tissuetime.modelling.design import Design
 from tissuetime.modelling.linear import LinearModel
+from tissuetime.modelling.phase.likelihood import level_free_precision
 from tissuetime.study.study import Study
 
 

@@ -42,10 +42,6 @@ class ClockSettings:
     group_shift_sd: float = 2 / 24  # of the cycle: holds a group's shift at zero where its times cannot show one
     amplitude_sd: float = 0.6  # likewise holds its amplitude at the usual one
     least_amplitude: float = 0.05  # a group is never fitted with its clock upside down
-    amplitude_smoothing: float = 0.3  # in logs: a new tissue's amplitude is near a known one's, not the same
-    prior_studies: float = 4.0  # the weight of the general priors on amplitude and phase, in studies
-    phase_sd: float = 1.2 / 24  # of the cycle: how far the whole clock differs between studies, in general
-    stopped_share: float = 0.02  # the prior probability that a sample's clock is not running
     single_amplitudes: tuple[float, ...] = (0, 0.25, 0.6, 1, 1.6)  # enough for one sample, which says little of it
     amplitude_link_width: float = 0.4  # in logs: groups this near in amplitude share levels, as brain regions do
     amplitude_link_prior: float = 4.0  # groups' worth of no such link

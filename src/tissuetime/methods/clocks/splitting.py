@@ -3,9 +3,9 @@
 import numpy as np
 
 from tissuetime.core.arrays import Array, codes, group_means, group_sums
-from tissuetime.methods.clocks import contrasts
-from tissuetime.methods.clocks.cohort import CohortSettings
-from tissuetime.methods.clocks.profile import Profile
+from tissuetime.modelling.phase import contrasts
+from tissuetime.modelling.phase.cohort import CohortSettings
+from tissuetime.modelling.phase.profile import Profile
 
 _FEWEST_CONTRASTS, _FIRST_SIZE, _MOST_GROUPS = 2, 3, 60
 

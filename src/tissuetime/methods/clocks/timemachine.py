@@ -11,9 +11,10 @@ from tissuetime.core.errors import require
 from tissuetime.core.spelling import spell
 from tissuetime.methods.clocks.discovery import discover
 from tissuetime.methods.clocks.elastic_net import ElasticNetFit, fit_elastic_net
-from tissuetime.methods.clocks.likelihood import impute
 from tissuetime.methods.clocks.method import ClockMethod, FitOptions, Fitted, Linear
-from tissuetime.methods.clocks.profile import MOST_FEATURES, fit_profile
+from tissuetime.methods.clocks.profile_fit import fit_profile
+from tissuetime.modelling.phase.likelihood import impute
+from tissuetime.modelling.phase.profile import MOST_FEATURES
 from tissuetime.study.study import Study
 
 PANEL = (

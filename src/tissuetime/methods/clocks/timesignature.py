@@ -11,7 +11,7 @@ from tissuetime.core.errors import require
 from tissuetime.core.spelling import spell
 from tissuetime.methods.clocks.elastic_net import fit_elastic_net
 from tissuetime.methods.clocks.method import ClockMethod, FitOptions, Fitted, Linear
-from tissuetime.methods.clocks.profile import MOST_FEATURES
+from tissuetime.modelling.phase.profile import MOST_FEATURES
 from tissuetime.study.study import Study
 
 _MOST_CONCENTRATED = 0.51  # two draws a third of a cycle (8 h) apart

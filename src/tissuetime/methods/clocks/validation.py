@@ -13,11 +13,11 @@ from tissuetime.core.errors import require
 from tissuetime.core.intervals import covering_levels, least_spread, trial_spreads
 from tissuetime.core.posterior import mean_point
 from tissuetime.methods.clocks import calibration
-from tissuetime.methods.clocks.draws import Draws
 from tissuetime.methods.clocks.model import Clock, Trust
 from tissuetime.methods.clocks.predict import ALONE, Labels, batches, predict
 from tissuetime.methods.clocks.reader import Reader, can_be_timed
 from tissuetime.methods.clocks.settings import SETTINGS
+from tissuetime.modelling.phase.draws import Draws
 from tissuetime.study.study import Study
 
 _FEWEST_TO_SHARPEN = (8, 100)  # independent units, and samples

@@ -12,11 +12,12 @@ import numpy as np
 
 from tissuetime.core.arrays import Array, groups_of, observed_mean
 from tissuetime.core.posterior import normalise
-from tissuetime.methods.clocks.likelihood import level_free_precision
-from tissuetime.methods.clocks.profile import HARMONICS, Profile, fit_profile
+from tissuetime.methods.clocks.profile_fit import fit_profile
 from tissuetime.methods.clocks.settings import SETTINGS
 from tissuetime.methods.clocks.training import without_group_offsets
-from tissuetime.modelling.bases import harmonic_design
+from tissuetime.modelling.phase.curves import Projection, waves_at
+from tissuetime.modelling.phase.likelihood import level_free_precision
+from tissuetime.modelling.phase.profile import Profile
 from tissuetime.study.study import Study
 
 _SHIFTS = np.linspace(-0.25, 0.25, 49)  # in cycles
@@ -79,14 +80,10 @@ def _group_fit(profile: Profile, values: Array, times: Array, period: float) -> 
     precision = level_free_precision(profile.covariance, present)
     values = values - observed_mean((values - profile.mesor)[:, present], 1, keepdims=True)
     deviations = np.nan_to_num(values - observed_mean(values))
-    harmonics = harmonic_design(times + _SHIFTS[:, None] * period, period, HARMONICS)[
-        ..., 1:
-    ]  # (shifts, samples, waves)
-    centred = harmonics - harmonics.mean(axis=1, keepdims=True)
     weighted_waves = profile.waves @ precision
-    agreement = np.einsum("siw,iw->s", centred, deviations @ weighted_waves.T)
-    strength = np.einsum("siw,siw->s", centred @ (weighted_waves @ profile.waves.T), centred)
-
+    projection = Projection(deviations @ weighted_waves.T, (weighted_waves @ profile.waves.T)[None])
+    of_group = projection.at_times(times / period, _SHIFTS)
+    agreement, strength = of_group.agreement, of_group.information
     squares = np.sum((deviations @ precision) * deviations)
     unexplained = squares - np.max(np.maximum(agreement, 0) ** 2 / (strength + 1e-9))
     dof = (len(values) - 1) * (present.sum() - 1)
@@ -95,10 +92,10 @@ def _group_fit(profile: Profile, values: Array, times: Array, period: float) -> 
     prior_precision = 1 / SETTINGS.amplitude_sd**2
     amplitude = (agreement / noise + prior_precision) / (strength / noise + prior_precision)
     amplitude = np.maximum(amplitude, SETTINGS.least_amplitude)
-    log_likelihood = (amplitude * agreement - amplitude**2 * strength / 2) / noise
+    log_likelihood = of_group.of(amplitude) / noise
     log_prior = -prior_precision * (amplitude - 1) ** 2 / 2 - (_SHIFTS / SETTINGS.group_shift_sd) ** 2 / 2
     posterior = normalise(log_likelihood + log_prior)[0]
-    rhythm = np.einsum("s,siw->iw", posterior * amplitude, harmonics) @ profile.waves
+    rhythm = np.einsum("s,siw->iw", posterior * amplitude, waves_at(times / period + _SHIFTS[:, None])) @ profile.waves
     offsets = np.where(present, observed_mean(values - profile.mesor - rhythm), np.nan)
     return offsets - observed_mean(offsets), float(posterior @ amplitude), float(posterior @ _SHIFTS), float(noise)
 

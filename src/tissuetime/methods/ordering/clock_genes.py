@@ -9,11 +9,11 @@ from tissuetime.core import circle
 from tissuetime.core.arrays import Array, canonical_order, groups_of, observed_mean
 from tissuetime.core.circle import TURN
 from tissuetime.core.posterior import mean_point
-from tissuetime.methods.clocks.lab import LabFit, fit_lab
-from tissuetime.methods.clocks.likelihood import Likelihood
 from tissuetime.methods.clocks.model import Clock
 from tissuetime.methods.ordering.organisms import ORGANISMS, PeakHours
 from tissuetime.modelling.least_squares import residuals_of
+from tissuetime.modelling.phase.lab import LabFit, fit_lab
+from tissuetime.modelling.phase.likelihood import Likelihood
 
 FEWEST_CLOCK_GENES = 6
 _LEAST_AMPLITUDE = 0.2  # in the mouse model; a fainter gene has no settled peak

@@ -4,8 +4,8 @@ import numpy as np
 from scipy import linalg
 
 from tissuetime.core.arrays import Array, observed_mean
-from tissuetime.methods.clocks.likelihood import impute
-from tissuetime.methods.clocks.profile import Profile
+from tissuetime.modelling.phase.likelihood import impute
+from tissuetime.modelling.phase.profile import Profile
 
 _FEWEST_FOR_BOTH_HARMONICS = 10  # genes
 

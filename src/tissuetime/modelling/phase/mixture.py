@@ -13,8 +13,8 @@ import numpy as np
 
 from tissuetime.core.arrays import Array, chunks
 from tissuetime.core.posterior import CIRCLE_POINTS, circle_grid, normalise
-from tissuetime.methods.clocks.profile import HARMONICS
 from tissuetime.modelling.bases import harmonic_design
+from tissuetime.modelling.phase.curves import HARMONICS
 
 _HARMONICS_ON_GRID = harmonic_design(circle_grid(1), 1, HARMONICS)[:, 1:].astype(np.float32)  # (grid, waves)
 _SQUARED_FREQUENCIES = np.repeat(np.arange(1, HARMONICS + 1) ** 2, 2).astype(np.float32)

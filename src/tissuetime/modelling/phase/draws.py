@@ -10,9 +10,10 @@ import numpy as np
 from tissuetime.core import circle
 from tissuetime.core.arrays import Array, codes, groups_of, missing_patterns
 from tissuetime.core.posterior import circle_grid, mean_point, normalise
-from tissuetime.methods.clocks.likelihood import level_free_precision
-from tissuetime.methods.clocks.profile import HARMONICS, Profile
 from tissuetime.modelling.bases import harmonic_design
+from tissuetime.modelling.phase.curves import HARMONICS
+from tissuetime.modelling.phase.likelihood import level_free_precision
+from tissuetime.modelling.phase.profile import Profile
 
 _MOST_KEPT = 32
 

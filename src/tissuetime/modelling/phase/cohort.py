@@ -20,11 +20,10 @@ from scipy import special
 from tissuetime.core import circle
 from tissuetime.core.arrays import Array
 from tissuetime.core.posterior import circle_grid, normalise
-from tissuetime.methods.clocks.profile import HARMONICS
-from tissuetime.modelling.bases import harmonic_design
+from tissuetime.modelling.phase.curves import Projection, waves_at
 
 _GRID = circle_grid(1, 72)
-_HARMONICS = harmonic_design(_GRID, 1, HARMONICS)[:, 1:]  # (grid, waves)
+_HARMONICS = waves_at(_GRID)  # (grid, waves)
 _CENTRES = circle_grid(1, 24)
 _SHIFT_STEPS = np.linspace(-3, 3, 25)  # in prior SDs
 _DEEP = -600  # the log of a factor that still has a product with another in double precision
@@ -207,16 +206,13 @@ def timed_hypotheses(
 ) -> Hypotheses:
     """Weigh each combination of amplitude, offset size and phase shift, for samples of known time (in cycles)."""
     shifts = _SHIFT_STEPS * shift_sd
-    harmonics = harmonic_design(cycles + shifts[:, None], 1, HARMONICS)[..., 1:]  # (shifts, samples, waves)
-    mean_harmonics = harmonics.mean(axis=1)
-    centred = harmonics - mean_harmonics[:, None]
-    weight = cohort.effective_samples / len(cycles)
-    agreement = weight * np.einsum("siw,iw->s", centred, cohort.deviations @ cohort.waves.T)
-    strength = weight * np.einsum("siw,siw->s", centred @ (cohort.waves @ cohort.waves.T), centred)
+    mean_harmonics = waves_at(cycles + shifts[:, None]).mean(axis=1)
+    projection = Projection(cohort.deviations @ cohort.waves.T, (cohort.waves @ cohort.waves.T)[None])
+    of_group, weight = projection.at_times(cycles, shifts), cohort.effective_samples / len(cycles)
     parts, count = [], len(shifts)
     for place, amplitude in enumerate(prior.amplitudes):
         unexplained = cohort.means[place] - amplitude * mean_harmonics @ cohort.waves
-        of_deviations = amplitude * agreement - amplitude**2 * strength / 2
+        of_deviations = weight * of_group.of(amplitude)
         for size, size_weight in zip(prior.sizes, prior.size_weights, strict=True):
             log_prior = np.log(prior.amplitude_weights[place] * size_weight) - _SHIFT_STEPS**2 / 2
             log_weights = of_deviations + _log_evidence_of_mean(cohort, unexplained, size) + log_prior

@@ -16,8 +16,8 @@ import numpy as np
 
 from tissuetime.core.arrays import Array, missing_patterns
 from tissuetime.core.posterior import CIRCLE_POINTS
-from tissuetime.methods.clocks.mixture import Quadratics, mixture_posterior, normal_log_likelihood
-from tissuetime.methods.clocks.profile import Profile
+from tissuetime.modelling.phase.mixture import Quadratics, mixture_posterior, normal_log_likelihood
+from tissuetime.modelling.phase.profile import Profile
 
 _MOST_PATTERNS_KEPT = 8
 _FREE_LEVEL = 1e4  # a variance shared by all genes, so large that their level says nothing

@@ -9,9 +9,8 @@ from scipy import linalg
 from tissuetime.core import circle
 from tissuetime.core.arrays import Array, codes, group_sums
 from tissuetime.core.posterior import normalise
-from tissuetime.methods.clocks import contrasts
-from tissuetime.methods.clocks.between_labs import Variation
-from tissuetime.methods.clocks.cohort import (
+from tissuetime.modelling.phase import contrasts
+from tissuetime.modelling.phase.cohort import (
     CohortSettings,
     Hypotheses,
     Prior,
@@ -19,7 +18,8 @@ from tissuetime.methods.clocks.cohort import (
     timed_hypotheses,
     untimed_hypotheses,
 )
-from tissuetime.methods.clocks.profile import Profile, Scenarios
+from tissuetime.modelling.phase.priors import Variation
+from tissuetime.modelling.phase.profile import Profile, Scenarios
 
 _NOISES = np.geomspace(1 / 64, 256, 57)
 _HETEROGENEITIES = np.r_[0, np.geomspace(0.002, 64, 16)]

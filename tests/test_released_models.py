@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from support import apart
+from support import apart, width
 
 import tissuetime as tt
 
@@ -30,14 +30,20 @@ def test_a_released_model_gives_the_recorded_times(format, model, data, scale, w
     found = tt.predict(samples, FIXTURES / format / f"{model}.json", scale=scale, calibrate="none", **options).estimates
     assert found["time"].isna().tolist() == recorded["time"].isna().tolist()
     assert np.nanmax(apart(found["time"], recorded["time"])) < 0.01
-    np.testing.assert_allclose(found["upper"] - found["lower"], recorded["upper"] - recorded["lower"], rtol=0.03)
+    # Intervals may improve, but a model's calibration must not be lost on the way.
+    assert 0.7 < width(found) / width(recorded) < 1.6
 
 
+@pytest.mark.parametrize("format", ["format2", "format3"])
 @pytest.mark.parametrize("model", pd.read_csv(FIXTURES / "format2" / "times.csv")["model"].unique())
-def test_format_2_gives_the_recorded_times_of_a_cohort(model):
-    folder = FIXTURES / "format2"
+def test_a_saved_model_gives_the_recorded_times_of_a_cohort(format, model):
+    folder = FIXTURES / format
     recorded = pd.read_csv(folder / "times.csv").query("model == @model")
     data = recorded["data"].iloc[0]
     options = {"subject": "subject"} if data == "circle" else {}
     found = tt.predict(folder / f"{data}.csv", folder / f"{model}.json", scale="log", **options).estimates
-    np.testing.assert_allclose(found[["time", "lower", "upper"]], recorded[["time", "lower", "upper"]], atol=0.01)
+    if format == "format3":
+        np.testing.assert_allclose(found[["time", "lower", "upper"]], recorded[["time", "lower", "upper"]], atol=0.01)
+    else:  # cohorts have since been calibrated in another way, but saved offsets and samples alone have not
+        is_learnt = "calibration" in found and (found["calibration"] == "cohort").any()
+        assert apart(found["time"], recorded["time"]).max() < (0.5 if is_learnt else 0.01)

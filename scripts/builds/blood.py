@@ -76,7 +76,11 @@ def build():
     )
     clock = trained.model.fitted
     save(
-        "blood", clock, card, offsets=np.vstack([clock.offsets[:1], *_small_panel_platforms(clock), clock.offsets[1:]])
+        "blood",
+        clock,
+        card,
+        species="human",
+        offsets=np.vstack([clock.offsets[:1], *_small_panel_platforms(clock), clock.offsets[1:]]),
     )
 
 

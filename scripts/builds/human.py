@@ -1,4 +1,4 @@
-"""The clock of human solid tissues. Two human studies set its origin; mouse and baboon lend their shape."""
+"""The clock of human solid tissues. Three human studies set its origin; mouse and baboon lend their shape."""
 
 import msgspec
 import numpy as np
@@ -36,31 +36,43 @@ def _clock(people, mouse_clock):
     return tissue_clock([*people, *lenders], "clock")
 
 
-def build():
+def people_by_tissue():
     regions = [clock_genes(f"rna_human_{region}_235_chen2016", "Chen", "log") for region in ("ba11", "ba47")]
-    people = {
+    return {
         "muscle": clock_genes("rna_human_muscle_lundell2020", "Lundell", "log"),
         "cortex": _moved(pooled(regions), SUNRISE),
+        "skin": clock_genes("human_epidermis_wu2018", "Wu", "linear"),
     }
-    mouse_clock, held_out = tissue_clock([mouse.atlas()], "zeitgeber"), {}
+
+
+def clock_without(name, people, mouse_clock):
+    return _clock([part for other, part in people.items() if other != name], mouse_clock)
+
+
+def build():
+    people, mouse_clock, held_out = people_by_tissue(), tissue_clock([mouse.atlas()], "zeitgeber"), {}
     for name, part in people.items():
-        model = _clock([other for other in people.values() if other is not part], mouse_clock)
-        held_out[f"study left out: {name}, as a cohort"] = summary(tested(model, *part, batch="site"))
-        held_out[f"study left out: {name}, each sample alone"] = summary(tested(model, *part, calibrate="none"))
-    gap = _lag(mouse_clock, people["cortex"]) - _lag(mouse_clock, people["muscle"])
+        model = clock_without(name, people, mouse_clock)
+        held_out[f"tissue left out: {name}, as a cohort"] = summary(tested(model, *part, batch="site"))
+        held_out[f"tissue left out: {name}, each sample alone"] = summary(tested(model, *part, calibrate="none"))
+    lags = {name: _lag(mouse_clock, part) for name, part in people.items()}
+    gap = {name: float(circle.distance(lag, lags["muscle"], 24)) for name, lag in lags.items()}
     card = Card(
         title="Clock time from the core clock genes of a human solid-tissue biopsy, on arrays or RNA-seq.",
         time_zero="midnight",
-        training_data=f"Trained on {len(people['muscle'][1])} muscle biopsies of 11 men and on two regions of cortex "
-        "from 146 donors, with the curves' shape lent by mouse and baboon tissues.",
-        credit="Data: Lundell et al. 2020 (GSE129843), Chen et al. 2016 (GSE71620), and, as collected by Laloum and "
-        "Robinson-Rechavi 2020, Zhang et al. 2014 (GSE54650) and Mure et al. 2018 (GSE98965).",
+        training_data=f"Trained on {len(people['muscle'][1])} muscle biopsies of 11 men, {len(people['skin'][1])} "
+        "samples of epidermis from 19 men, and two regions of cortex from 146 donors. Mouse and baboon tissues lend "
+        "the curves' shape.",
+        credit="Data: Lundell et al. 2020 (GSE129843), Chen et al. 2016 (GSE71620), Wu et al. 2018 (GSE112660), and, "
+        "as collected by Laloum and Robinson-Rechavi 2020, Zhang et al. 2014 (GSE54650) and Mure et al. 2018 "
+        "(GSE98965).",
         held_out=held_out,
         limits=[
-            "Only muscle and cortex were seen in people, one study of each. Every other tissue is untested, and what "
-            "the model knows of it is an amplitude from animals.",
-            f"The cortex's clock runs {gap:.1f} h behind the muscle's, which is most of the error when either is left "
-            "out. Name the tissue; without a name the origin lies between them, nearer to muscle.",
+            "Only muscle, skin and cortex were seen in people, one study of each. Every other tissue is untested, and "
+            "what the model knows of it is an amplitude from animals.",
+            f"The skin's clock is within {gap['skin']:.1f} h of the muscle's, and the cortex's runs "
+            f"{gap['cortex']:.1f} h behind it. Name the tissue; without a name the origin lies between them, nearer to "
+            "muscle.",
             "One sample alone says little. Bring a cohort, best from round the day.",
             "The cortex's times count from sunrise, which was taken as 06:00. It is post-mortem, and its genes were "
             "chosen for rhythm in the same donors.",
@@ -82,6 +94,7 @@ def build():
         clock,
         card,
         scale=Scale("mixed"),
+        species="human",
         variation=variation,
         features=[gene.upper() for gene in clock.features],
     )

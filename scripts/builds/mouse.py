@@ -78,20 +78,25 @@ def build():
         limits=[
             f"Each study counts once in these figures. As cohorts, their peripheral errors ran from {errors.min():.1f} "
             f"to {errors.max():.1f} h. The method's priors were chosen with these studies in view.",
-            "Only two studies have brain. Its clock is weak, so a brain sample alone can pass for a peripheral one at "
-            "a fixed hour: name the tissue.",
-            "A knock-out or a tumour can pass for a clock stopped at some hour, unless its cohort spans the day.",
+            "Only two studies have brain, whose clock is weak. It is recognised by its marker genes, which the figures "
+            "here do not use. In a panel without them, name the tissue.",
+            "One sample of a knock-out or a tumour can pass for a running clock. A cohort of them is flagged.",
             "Circadian time in darkness was taken as zeitgeber time. Deota's brown fat is left out, as its labels look "
             "scrambled.",
-            "It reads the tissue's clock. In a day-active species, or after shifted feeding, that is not the light "
-            "cycle.",
+            "It reads the tissue's clock. After shifted feeding, that is not the light cycle. Samples of other "
+            "species than mouse and rat are flagged.",
         ],
     )
     clock = tissue_clock([atlas()], "zeitgeber").fitted
     tissues = with_other_names(clock.variation.tissues)
     tissues.append(_any_brain([tissue for tissue in tissues if tissue.names[0] in BRAIN]))
     save(
-        "mouse", clock, card, scale=Scale("mixed"), variation=msgspec.structs.replace(clock.variation, tissues=tissues)
+        "mouse",
+        clock,
+        card,
+        scale=Scale("mixed"),
+        species="mouse",
+        variation=msgspec.structs.replace(clock.variation, tissues=tissues),
     )
 
 

@@ -43,9 +43,9 @@ def clock_genes(name, label, scale, tissue=None, groups=None):
     logs = logs.reindex([gene.upper() for gene in CLOCK_GENES]).set_axis(CLOCK_GENES)
     site = pd.Series(tissue or sheet["tissue"], sheet.index).str.lower().str.replace("_", " ")
     plain = pd.DataFrame({"sample": logs.columns, "time": sheet["time_h"] % 24, "study": label})
-    plain = plain.assign(
-        site=site, tissue=site.replace(_NAME_OF), subject=label + sheet.get("subject", name + sheet["sample"])
-    )
+    plain = plain.assign(site=site, tissue=site.replace(_NAME_OF), subject=plain["sample"])
+    if "subject" in sheet and sheet.groupby("subject")["time_h"].nunique().max() > 1:  # one person's draws
+        plain["subject"] = label + sheet["subject"].astype(str)
     return chosen((logs, plain), sheet["group"].isin(groups)) if groups else (logs, plain)
 
 
@@ -56,7 +56,7 @@ def chosen(part, rows):
 
 def tissue_clock(parts, target):
     values, sheet = pooled(parts)
-    columns = {"time": "time", "study": "study", "tissue": "tissue"}
+    columns = {"time": "time", "study": "study", "tissue": "tissue", "subject": "subject"}
     return tt.train(values, samples=sheet, features="all", target=target, scale="log", **columns).model
 
 

@@ -32,7 +32,8 @@ def test_a_cohort_teaches_its_offsets_and_they_serve_later_samples(clock, unseen
 
     later = tt.predict(values.iloc[:, :1], result.save(tmp_path, report=False) / "model.json")
     assert later.estimates["calibration"].tolist() == ["saved"]
-    np.testing.assert_allclose(later.estimates[["time", "upper"]], result.estimates[["time", "upper"]][:1], atol=1e-3)
+    # In the cohort it also had the cohort's prior on times, which is nearly flat here.
+    np.testing.assert_allclose(later.estimates[["time", "upper"]], result.estimates[["time", "upper"]][:1], atol=0.05)
 
 
 def test_saved_offsets_are_not_forced_on_another_lab(clock, unseen):

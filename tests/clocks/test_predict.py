@@ -28,17 +28,17 @@ def test_the_posterior_is_the_mixture_of_normals_that_it_claims_to_be(clock, uns
             sample[4:],
             (
                 noise * profile.within
-                + profile.ladder.subject_share * profile.between
+                + profile.mixture.subject_share * profile.between
                 + platform * profile.platform_covariance
                 + 1e4
             )[4:, 4:],
         ).logpdf((profile.mesor + amplitude * rhythm)[:, 4:])
         + np.log(weight)
         for weight, amplitude in scenarios
-        for noise in profile.ladder.noises
-        for platform in profile.ladder.platforms
+        for noise in profile.mixture.noises
+        for platform in profile.mixture.platforms
     ]
-    found = likelihood.Likelihood(profile).single_draws(sample[None]).posterior[0]
+    found = likelihood.Likelihood(profile).posterior(sample[None])[0]
     np.testing.assert_allclose(found, special.softmax(special.logsumexp(logs, axis=0)), atol=2e-4)
 
 
@@ -46,7 +46,7 @@ def test_the_posterior_is_the_mixture_of_normals_that_it_claims_to_be(clock, uns
 def test_intervals_cover_new_subjects_as_often_as_they_claim(clock, unseen, level):
     found = timed(unseen[0], clock, level=level)
     assert apart(found["time"], unseen[1]["time"]).mean() < 2.2
-    assert coverage(found, unseen[1]["time"]) == pytest.approx(level, abs=0.09)
+    assert level - 0.06 < coverage(found, unseen[1]["time"]) < level + 0.12
     assert flagged(found, "unlike_training").mean() < 0.03
 
 

@@ -9,6 +9,7 @@ from tissuetime.core.matching import matched
 from tissuetime.core.statistics import f_test, false_discovery_rate
 from tissuetime.modelling.bases import periodic_spline_design, spline_design
 from tissuetime.modelling.least_squares import least_squares
+from tissuetime.modelling.phase import intervals as phase_intervals
 
 
 @pytest.fixture
@@ -60,12 +61,13 @@ def test_intervals_match_closed_forms():
     assert intervals.Arcs(np.full((1, 120), 1 / 120), np.array([5.0]), 24).half_width(0.9) == pytest.approx(10.8)
 
 
-def test_blur_restores_the_coverage_of_an_overconfident_posterior(rng):
-    truth = rng.normal(12, 2, 2000)
+def test_the_phase_sd_restores_the_coverage_of_an_overconfident_posterior(rng):
+    truth, times = rng.normal(0.5, 2 / 24, 2000), np.full(2000, 0.5)
     sharp = np.tile(posterior.normalise(-0.5 * ((posterior.circle_grid(24) - 12) / 0.3) ** 2)[0], (2000, 1))
-    spreads = intervals.trial_spreads(24)
-    covering = intervals.covering_levels(sharp, np.full(2000, 12.0), np.abs(truth - 12), spreads, 24)
-    assert intervals.least_spread(covering, spreads, np.ones(2000), 0.9) == pytest.approx(2, abs=0.15)
+    covering = phase_intervals.covering_levels(sharp, times, truth)
+    assert 24 * phase_intervals.least_phase_sd(covering, np.ones(2000), 0.9) == pytest.approx(2, abs=0.15)
+    half_widths = phase_intervals.half_widths(sharp[:2], times[:2], np.array([0.4, 1]) / 24, 0.9)
+    np.testing.assert_allclose(24 * half_widths, 1.645 * np.hypot(0.3, [0.4, 1]), atol=0.02)
 
 
 def test_metrics_by_hand():

@@ -9,19 +9,22 @@ import pandas as pd
 from tissuetime.api.predict_options import PredictOptions, TimedSamples
 from tissuetime.core.arrays import Array
 from tissuetime.core.errors import about, listing, require
+from tissuetime.core.flags import with_flag
 from tissuetime.core.record import Run
 from tissuetime.core.spelling import spell
 from tissuetime.methods.clocks import calibration, melatonin
+from tissuetime.methods.clocks.borrowing import for_cohort
 from tissuetime.methods.clocks.model import Clock
 from tissuetime.methods.clocks.predict import ALONE, Labels, predict
 from tissuetime.modelling.phase.draws import Draws
 from tissuetime.report import calibration as report
 from tissuetime.report.prediction import clock_prediction_page
-from tissuetime.study import draws
+from tissuetime.study import brain, draws
+from tissuetime.study.for_model import ModelInput
 from tissuetime.study.study import Study
 
 
-def with_clock(options: PredictOptions, run: Run, clock: Clock, study: Study) -> TimedSamples:
+def with_clock(options: PredictOptions, run: Run, clock: Clock, study: Study, read: ModelInput) -> TimedSamples:
     """Calibrate, and time each sample."""
     require(
         options.reported_time is None and options.call_limit is None,
@@ -29,16 +32,24 @@ def with_clock(options: PredictOptions, run: Run, clock: Clock, study: Study) ->
         "clock.",
         option="reported_time",
     )
-    batches = study.labels("batch") if study.has("batch") else None
-    labels = Labels.named(len(study), _tissues(run, clock, study, options.tissue), batches)
-    found = _calibration(options, clock, study, labels)
+    cautions, other_species = [], _is_other_species(clock, read.species, options.species)
+    if other_species.any():
+        cautions.append(report.other_species(clock, options.species or read.species[other_species][0], other_species))
+    is_borrowed = options.calibrate != "none" and (chosen := for_cohort(clock, study.values)) is not clock
+    if is_borrowed:
+        study, clock = study.take(features=clock.columns_of(chosen)), chosen
+    labels = _labels(run, clock, study, options.tissue, read.is_brain)
+    found = _calibration(options, clock, study, labels).given_sampling_times(
+        draws.sampling_times(study, options.clock_time)
+    )
     cohorts = found.table()
     if len(cohorts):
         card = report.calibrated_card(clock.card, Path(study.source).name)
-        clock = msgspec.structs.replace(found.model, card=card)
+        clock = msgspec.structs.replace(found.for_later_samples(), card=card)
 
     def timed(together: Draws | None) -> pd.DataFrame:
-        return predict(found.model, study.values, together, options.level, options.jobs, found.lab_of, labels)
+        table = predict(found.model, study.values, together, options.level, options.jobs, found.lab_of, labels)
+        return table.assign(flags=with_flag(table["flags"], "other_species", other_species))
 
     estimates = timed(_draws(options, run, clock, study))
     tables = {"estimates": estimates}
@@ -67,20 +78,41 @@ def with_clock(options: PredictOptions, run: Run, clock: Clock, study: Study) ->
             option="clock_time",
         )
 
-    tables["estimates"]["calibration"] = ways = found.ways()
+    if is_borrowed:
+        tables["estimates"]["borrowed"] = True
+    tables["estimates"]["calibration"] = found.ways()
     if len(cohorts):
         tables["cohorts"] = cohorts
     if len(clock.labs) > 1:
         tables["estimates"]["cohort"] = pd.Series(found.lab_of + 1, dtype="Int64").mask(found.lab_of == ALONE)
-    tissue_would_help = len(clock.variation.tissues) > 1 and not options.tissue
-    remarks = report.remarks(ways, cohorts, found.declined, tissue_would_help)
+    tissue_would_help = len(clock.variation.tissues) > 1 and not options.tissue and not read.is_brain.all()
+    remarks = cautions + report.remarks(tables["estimates"], cohorts, found.declined, tissue_would_help)
     return TimedSamples(tables, clock, bool(len(cohorts)), found.name, remarks, clock_prediction_page)
 
 
-def _tissues(run: Run, clock: Clock, study: Study, tissue: str | None) -> Array | None:
+def _is_other_species(clock: Clock, by_ids: Array, stated: str | None) -> Array:
+    if clock.species is None:
+        return np.zeros(len(by_ids), bool)
+    return np.full(len(by_ids), stated != clock.species) if stated else (by_ids != "") & (by_ids != clock.species)
+
+
+def _labels(run: Run, clock: Clock, study: Study, tissue: str | None, is_brain: Array) -> Labels:
+    """Each sample's tissue and batch. Marker genes name the brain samples whose tissue the model would not know."""
+    tissues = None if tissue is None else _named_tissues(run, clock, study, tissue)
+    batches = study.labels("batch") if study.has("batch") else None
+    if not is_brain.any():
+        return Labels.named(len(study), tissues, batches)
+    tissues = np.full(len(study), "") if tissues is None else tissues.astype(str)
+    is_brain = is_brain & np.isin(tissues, [name for name in np.unique(tissues) if not clock.tissue(name)])
+    if is_brain.any():
+        run.decide(f"Timed as brain, whose marker genes they express: {listing(study.samples[is_brain])}.")
+    # A region's name becomes part of its batch, so that it is still calibrated apart.
+    batches = pd.Series(study.labels("batch")).str.cat(np.where(is_brain, tissues, ""), sep=" ").str.strip()
+    return Labels.named(len(study), np.where(is_brain, brain.TISSUE, tissues), batches.to_numpy())
+
+
+def _named_tissues(run: Run, clock: Clock, study: Study, tissue: str) -> Array:
     """From a column, or one name for the whole file."""
-    if tissue is None:
-        return None
     known = listing([own.names[0] for own in clock.variation.tissues], 40)
     if known and not study.has("tissue"):
         require(

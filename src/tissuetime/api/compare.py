@@ -16,7 +16,7 @@ from tissuetime.api.options import (
     Matrix,
 )
 from tissuetime.api.result import Result
-from tissuetime.api.train import PANELS
+from tissuetime.api.train import PANELS, with_bundled
 from tissuetime.api.verb import verb
 from tissuetime.core.errors import require
 from tissuetime.core.options import Option
@@ -115,6 +115,9 @@ def compare(options: CompareOptions, run: Run) -> Comparison:
     trained = {
         method.name: clocks.train(method, training, features, fit_options, options.hold_out) for method in methods
     }
+
+    if tests:
+        trained = {name: with_bundled(clock, training, features, preparation.names) for name, clock in trained.items()}
 
     calibrate = options.calibrate == "cohort"
     estimates = [

@@ -70,7 +70,7 @@ def predict(options: PredictOptions, run: Run) -> Prediction:
     found = read_for_model(run, preparation, options.data, given.fitted, options.jobs)
     study = _study(options, run, found.data, given.fitted.period)
     timed = (
-        with_clock(options, run, given.fitted, study)
+        with_clock(options, run, given.fitted, study, found)
         if isinstance(given.fitted, Clock)
         else with_timeline(options, run, given.fitted, study, found)
     )

@@ -19,6 +19,7 @@ from tissuetime.core.spelling import spell
 from tissuetime.io.options import Reading
 from tissuetime.report.page import Page
 from tissuetime.study.roles import RoleOptions, column_option
+from tissuetime.study.species import Species
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +66,10 @@ class PredictOptions(RoleOptions, Computing, Reading):
     tissue: Annotated[
         str | None,
         column_option("The column of tissues, or the name of the one tissue that all samples are.", or_value=True),
+    ] = None
+    species: Annotated[
+        Species | None,
+        Option("The samples' species, where their gene ids mislead, as mouse symbols in capitals do. Rats are mouse."),
     ] = None
     batch: Annotated[
         str | None, column_option("The column of batches, genotypes or other groups that each have their own offsets.")

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import msgspec
+import numpy as np
 import pandas as pd
 
 from tissuetime.api.models import FILE_NAME, Model, WithModel
@@ -27,16 +28,21 @@ from tissuetime.io.options import Reading
 from tissuetime.methods.assessment.wrong_labels import wrong_labels
 from tissuetime.methods.clocks import panels
 from tissuetime.methods.clocks import train as clocks
+from tissuetime.methods.clocks.borrowing import with_borrowed
 from tissuetime.methods.clocks.fitting import FEWEST_FEATURES
 from tissuetime.methods.clocks.method import FitOptions
 from tissuetime.methods.clocks.methods import METHODS
 from tissuetime.methods.clocks.model import Target
 from tissuetime.methods.clocks.timemachine import PANEL
+from tissuetime.methods.ordering.known_peaks import core_clock_genes
 from tissuetime.modelling.phase.profile import MOST_FEATURES
 from tissuetime.report.training import clock_card, panel_measurements, training_page
+from tissuetime.study.genes import GeneNames
 from tissuetime.study.groups import note_pooled_groups
 from tissuetime.study.pipeline import Preparation
+from tissuetime.study.species import species_by_ids
 from tissuetime.study.studies import chosen_features, is_auto, load_studies, training_study
+from tissuetime.study.study import Study
 
 PANELS = {"timemachine37": PANEL}
 _FEWEST_TO_RESAMPLE = 5
@@ -104,6 +110,7 @@ def train(options: TrainOptions, run: Run) -> TrainedClock:
     note_pooled_groups(run, training, f"If their clocks differ, train on one of them with {spell('only')}.")
     method, names = METHODS[options.method], data.features.tolist()
     trained = clocks.train(method, training, names, options.fit_options, options.hold_out)
+    trained = with_bundled(trained, training, names, preparation.names, only_panel=bool(options.panel_size))
     held = trained.units.name
     run.decide(*trained.units.notes)
 
@@ -124,9 +131,11 @@ def train(options: TrainOptions, run: Run) -> TrainedClock:
 
     column = str(training.description.column_of("time"))
     target = _target(column) if options.target == "auto" else options.target
-    card = clock_card(method, column, target, Path(data.source).name, training, figures)
+    card = clock_card(method, column, target, Path(data.source).name, training, figures, trained.model)
     card = msgspec.structs.replace(card, author=options.author or "", title=options.description or card.title)
-    clock = msgspec.structs.replace(trained.model, card=card, target=target, scale=data.scale)
+    clock = msgspec.structs.replace(
+        trained.model, card=card, target=target, scale=data.scale, species=species_by_ids(data)
+    )
     tables["genes"] = panels.gene_table(clock)
     if options.panel_curve:
         tables["panel_sizes"] = panels.error_by_panel_size(
@@ -154,6 +163,17 @@ def train(options: TrainOptions, run: Run) -> TrainedClock:
         description=training.description,
         wrong_labels=wrong,
     )
+
+
+def with_bundled(
+    trained: clocks.Trained, training: Study, features: list[str], names: GeneNames, only_panel: bool = False
+) -> clocks.Trained:
+    """With a bundled clock for other labs' samples, where one serves. `only_panel` forbids it any more genes."""
+    if (known := core_clock_genes(training, names)) is None:
+        return trained
+    allowed = trained.columns if only_panel else np.arange(len(features))
+    lenders = [(clock, np.where(np.isin(columns, allowed), columns, -1)) for clock, columns in known.models.values()]
+    return with_borrowed(trained, training, features, lenders)
 
 
 def _target(column: str) -> Target:

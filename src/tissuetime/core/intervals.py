@@ -10,7 +10,7 @@ from scipy import special
 from tissuetime.core import circle
 from tissuetime.core.arrays import Array, ratio
 from tissuetime.core.flags import join_flags
-from tissuetime.core.posterior import blur, circle_grid, wrapped_normal
+from tissuetime.core.posterior import circle_grid, wrapped_normal
 
 _BISECTIONS = 8
 
@@ -95,23 +95,3 @@ def median_and_bounds(posterior: Array, period: float, level: float) -> tuple[Ar
     median = quantile(0.5)
     turns = circle.wrap(median, period) - median
     return median + turns, quantile((1 - level) / 2) + turns, quantile((1 + level) / 2) + turns
-
-
-def trial_spreads(period: float) -> Array:
-    """The blurs among which calibration chooses, from the sharpest to one that leaves nothing."""
-    return np.concatenate([np.linspace(-1, 0, 11), np.geomspace(1 / 240, 1 / 2, 45) * period])
-
-
-def covering_levels(posterior: Array, centre: Array, errors: Array, spreads: Array, period: float) -> Array:
-    """The least level at which each sample's interval holds the truth, after each blur. Shape: (spreads, samples)."""
-    return np.array([Arcs(blur(posterior, spread, period), centre, period).mass(errors) for spread in spreads])
-
-
-def least_spread(covering: Array, spreads: Array, weights: Array, level: float) -> float:
-    """The least blur at which held-out samples are covered as often as is claimed.
-
-    As in conformal prediction, few samples must be covered a little more often.
-    """
-    wanted = min(level * (1 + 1 / len(weights)), 1.0)
-    coverage = (covering <= level) @ weights / weights.sum()
-    return float(spreads[np.argmax(coverage >= min(wanted, coverage.max()) - 1e-9)])

@@ -1,7 +1,5 @@
 """Posteriors over a grid of times, one row per sample."""
 
-from functools import lru_cache
-
 import numpy as np
 
 from tissuetime.core import circle
@@ -28,21 +26,6 @@ def normalise(log_density: Array, floor: float = -60) -> tuple[Array, Array]:
 def mean_point(posterior: Array) -> Array:
     """The posterior mean of (cosine, sine): its direction is the estimate, its length the certainty."""
     return np.asarray(posterior @ circle.to_point(circle_grid(1, posterior.shape[-1]), 1))
-
-
-def blur(posterior: Array, spread: float, period: float) -> Array:
-    """Add normal error of SD `spread` to a posterior on the circle. From 0 to -1, sharpen it by a power of 1 to 2."""
-    if spread <= 0:
-        sharpened = np.maximum(posterior, 1e-12) ** (1 - spread)
-        return np.asarray(sharpened / sharpened.sum(axis=1, keepdims=True))
-    return np.asarray(posterior @ _blur_kernel(spread, period, posterior.shape[-1]).astype(posterior.dtype))
-
-
-@lru_cache(128)  # calibration tries the same blurs on every fold
-def _blur_kernel(spread: float, period: float, points: int) -> Array:
-    grid = circle_grid(period, points)
-    kernel = normalise(-0.5 * (circle.distance(grid[:, None], grid, period) / spread) ** 2)[0]
-    return np.asarray(np.maximum(kernel, 1e-10))
 
 
 def wrapped_normal(centre: Array, sd: Array, period: float) -> Array:

@@ -31,6 +31,7 @@ class Dataset:
     opaque_ids: bool = False  # ids that must not be taken for Entrez ids
     features_in_file: int | None = None  # before any merging or filtering
     glimpse: Array | None = None  # where a reader skipped features: some samples' values across the whole table
+    all_ids: pd.Index | None = None  # and the ids, or symbols, of the whole table
     typed: bool = False  # from a DataFrame or AnnData, whose names and types are meant as they stand
     categorical: frozenset[str] = frozenset()  # sheet columns whose type says that they hold labels
     inferred_columns: tuple[str, ...] = ()  # sheet columns that came from the names of samples or files

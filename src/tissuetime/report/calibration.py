@@ -3,11 +3,13 @@
 import msgspec
 import pandas as pd
 
+from tissuetime.core.arrays import Array
 from tissuetime.core.card import Card
+from tissuetime.core.flags import count_flags
 from tissuetime.core.spelling import spell
+from tissuetime.methods.clocks.model import Clock
 from tissuetime.report.page import counted
 
-_ONE_MOMENT, _WEAK = 0.8, 0.15  # a cohort's concentration, and its amplitude
 _WAYS = {
     "cohort": "with offsets learnt from this cohort",
     "timed": "with offsets learnt from the samples of known time",
@@ -22,12 +24,22 @@ def calibrated_card(card: Card, source: str) -> Card:
     return msgspec.structs.replace(card, limits=list(dict.fromkeys([*card.limits, limit])))
 
 
-def remarks(ways: pd.Series, cohorts: pd.DataFrame, declined: str, tissue_would_help: bool) -> list[str]:
+def other_species(clock: Clock, species: str, flagged: Array) -> str:
+    """The caution for samples of another species than the clock's."""
+    found = "another species" if species == "other" else species
+    return (
+        f"The model is for {clock.species} samples, and {counted(flagged.sum(), 'sample')} seem to be from {found}. A "
+        "clock is set to another hour in animals that are active by day and by night, so the times may be half a day "
+        f"off. Use a model of that species, or give {spell('species', clock.species)} if the gene ids mislead."
+    )
+
+
+def remarks(estimates: pd.DataFrame, cohorts: pd.DataFrame, declined: str, tissue_would_help: bool) -> list[str]:
     """Sentences on how the samples were calibrated, with any cautions.
 
-    `ways` is each sample's calibration, and `cohorts` has a row for each group whose offsets were learnt.
+    `cohorts` has a row for each group whose offsets were learnt.
     """
-    counts = ways.value_counts()
+    counts = estimates["calibration"].value_counts()
     said = [f"No offsets were learnt: {declined}"] if declined else []
     said.append(
         "Timed "
@@ -39,15 +51,19 @@ def remarks(ways: pd.Series, cohorts: pd.DataFrame, declined: str, tissue_would_
     if len(cohorts):
         groups = f"{len(cohorts)} groups were calibrated apart (cohorts.csv). " if len(cohorts) > 1 else ""
         said.append(f"{groups}model.json holds the offsets, for later samples from the same lab and platform.")
-    untimed = cohorts[cohorts["calibration"] == "cohort"]
-    still = (untimed["concentration"] > _ONE_MOMENT) | (untimed["amplitude"] < _WEAK)
-    if still.any():
+    if "borrowed" in estimates and (borrowed := estimates["borrowed"].sum()):
         said.append(
-            f"{counted(untimed['samples'][still].sum(), 'sample')} differ little in their cohort's clock genes. "
-            "They may be from one part of the day, or have a weak or stopped clock, as knock-outs and tumours do; the "
-            "times hold only if the clock runs."
+            f"For {counted(borrowed, 'sample')} unlike the training data, the times are from the core clock genes, by "
+            "what a bundled model knows of other labs and tissues."
         )
-    if tissue_would_help and (counts.get("alone") or still.any()):
+    if stopped := count_flags(estimates["flags"]).get("no_rhythm_seen"):
+        said.insert(
+            0,
+            f"No rhythm is seen in {counted(stopped, 'sample')}: their cohort shows one state of the clock. A stopped "
+            "clock does that, as in knock-outs and tumours, and their times then mean nothing. So does sampling at one "
+            "time of day: if that is the reason, give the sampling times in the sheet.",
+        )
+    if tissue_would_help and (counts.get("alone") or stopped):
         said.append(
             "Without a cohort from round the day, a tissue with a weak clock, such as brain, can pass for another at "
             f"some fixed hour. Name the tissue with {spell('tissue')}."

@@ -21,15 +21,15 @@ from tissuetime.report.plot import Plot
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_UNRELIABLE = "unlike_training|wide_interval|low_amplitude|draws_disagree|unsampled_time|no_rhythm_seen"
+_UNRELIABLE = "unlike_training|wide_interval|low_amplitude|draws_disagree|unsampled_time|no_rhythm_seen|other_species"
 
 
 def clock_methods(card: dict[str, Any], method: Method) -> str:
     """The methods paragraph on how a clock estimates times and their intervals."""
     return (
         f"Time on a {card['period']:g} h cycle was estimated from {card['panel_size']} genes with "
-        f"{method.description}. Intervals were calibrated on held-out subjects or studies, and widened for samples "
-        "whose Mahalanobis distance showed them to be unlike the training data."
+        f"{method.description}. Intervals are arcs of each sample's posterior after adding a normal phase error, "
+        "whose SD was calibrated on held-out subjects and studies."
     )
 
 
@@ -70,6 +70,9 @@ def _clock_headline(estimates: pd.DataFrame, half_width: float, period: float) -
     timed = estimates.dropna(subset="time")
     if not len(timed):
         return "No sample could be timed"
+    flags = count_flags(estimates["flags"])
+    if others := flags.get("other_species"):
+        return f"The model is for another species than that of {counted(others, 'sample')}, so the times may be far off"
     if half_width >= period / 3:
         return (
             f"The times of {counted(len(timed), 'sample')} say very little: a typical interval is "
@@ -78,6 +81,8 @@ def _clock_headline(estimates: pd.DataFrame, half_width: float, period: float) -
     if len(estimates) == 1:
         only = timed.iloc[0]
         return f"{short(only['sample'], 40)} is at {only['time']:.1f} h, give or take {half_width:.1f} h"
+    if stopped := flags.get("no_rhythm_seen"):
+        return f"No rhythm is seen in {stopped:,} of {counted(len(estimates), 'sample')}: their times may mean nothing"
     return f"Timed {len(timed):,} of {counted(len(estimates), 'sample')}, typically to within {half_width:.1f} h"
 
 
@@ -87,15 +92,16 @@ def clock_prediction_page(
     """The page of predict for a clock: the times on a dial, the flags, and any melatonin onsets."""
     estimates, period = tables["estimates"], card["period"]
     timed = estimates.dropna(subset="time")
-    unlike = count_flags(estimates["flags"]).get("unlike_training", 0)
+    flags = count_flags(estimates["flags"])
+    unlike = flags.get("unlike_training", 0)
     half_width = (timed["upper"] - timed["lower"]).median() / 2
     findings = [
         f"Time zero is {card['time_zero']}. Each interval is meant to hold the true time for {level:.0%} of samples."
     ]
     if unlike:
         findings.append(
-            f"{counted(unlike, 'sample')} unlike the model's training data: the intervals are widened, and the times "
-            "may be well off. Check the tissue, the species and the scale; a cohort lets offsets be learnt."
+            f"{counted(unlike, 'sample')} unlike the model's training data: the times may be well off. "
+            "Check the tissue, the species and the scale; a cohort lets offsets be learnt."
         )
     if len(timed) == 1 and pd.notna(timed.iloc[0].get("onset_clock")):
         only = timed.iloc[0]
@@ -108,6 +114,7 @@ def clock_prediction_page(
     face = Plot("clock_face", caption, partial(_face, estimates=estimates, period=period), (4.6, 4.6))
     more_findings, more_sections = closing(tables, card, level)
     poor = 2 * unlike > len(timed) or not half_width < period / 4 or "failures" in tables
+    poor = poor or "no_rhythm_seen" in flags or "other_species" in flags
     if "cohorts" in tables:
         text = (
             "Amplitude is 1 for the model's usual clock. Concentration is 0 if times are spread evenly, 1 if all alike."

@@ -13,6 +13,7 @@ from tissuetime.core import circle
 from tissuetime.core.card import Card
 from tissuetime.core.method import Method
 from tissuetime.core.spelling import spell
+from tissuetime.methods.clocks.model import Clock
 from tissuetime.report import accuracy
 from tissuetime.report.drawing import (
     dial,
@@ -33,7 +34,13 @@ TIME_ZERO = {"melatonin": "dim-light melatonin onset", "clock": "midnight", "zei
 
 
 def clock_card(
-    method: Method, column: str, target: str, source: str, training: Study, figures: dict[str, pd.DataFrame]
+    method: Method,
+    column: str,
+    target: str,
+    source: str,
+    training: Study,
+    figures: dict[str, pd.DataFrame],
+    clock: Clock,
 ) -> Card:
     """The card of a newly trained clock, with its held-out accuracy and the limits of its sampling times."""
     limits = []
@@ -44,6 +51,11 @@ def clock_card(
     if len(np.unique(circle.wrap(training.times, training.period).round(6))) < 4:
         limits.append(
             "With so few times, validation cannot tell a rhythm from batches that were run one for each time."
+        )
+    if clock.borrowed is not None:
+        limits.append(
+            f"Samples unlike these are timed from {clock.borrowed.panel_size} core clock genes by the bundled "
+            f"{clock.borrowed.species} model, whose card has the errors to expect in another lab."
         )
     return Card(
         title=f"A {method.name} clock for '{column}'.",

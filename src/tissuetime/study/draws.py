@@ -1,5 +1,6 @@
 """When each sample was drawn: the gaps between one person's draws, their visits, and their clock times."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,7 +8,7 @@ import pandas as pd
 
 from tissuetime.core import circle
 from tissuetime.core.arrays import Array, codes
-from tissuetime.core.errors import listing, require
+from tissuetime.core.errors import InputError, listing, require
 from tissuetime.core.record import Run
 from tissuetime.core.spelling import spell
 from tissuetime.io.times import parse_time
@@ -61,6 +62,15 @@ def clock_times(run: Run, sheet: Sheet, clock_time: str | None, collected: str |
     )
     run.decide(f"Melatonin onset is the clock time in '{column}' less the estimated phase.")
     return circle.wrap(times.values, 24)
+
+
+def sampling_times(study: Study, clock_time: str | None) -> Array:
+    """When the samples were taken, from any column that holds times, whether or not it is used. NaN for unknown."""
+    proposed = (each.column for each in study.description.open_columns if each.role == "time")
+    if not study.has("time") and (column := clock_time or next(proposed, None)):
+        with suppress(InputError):  # nobody asked for this column, so it must not stop the run
+            return study.sheet.times(column, study.period).values
+    return study.times
 
 
 def elapsed_hours(sheet: Sheet, collected: str | None, clock_time: str | None) -> Array | None:

@@ -16,6 +16,7 @@ from tissuetime.core.spelling import spell
 from tissuetime.io.dataset import Dataset
 from tissuetime.io.merging import combine
 from tissuetime.io.read import Source, expand
+from tissuetime.study import brain
 from tissuetime.study.conversion import to_log2, zeros_note
 from tissuetime.study.genes import gather
 from tissuetime.study.layouts.read import check_unique_samples, read_one
@@ -23,6 +24,7 @@ from tissuetime.study.levels import Expected
 from tissuetime.study.pipeline import Data, Preparation, shared_scale
 from tissuetime.study.probes import to_delta_ct
 from tissuetime.study.scale import SMALLEST_TABLE, decide_scale, samples_on_another_scale, settled
+from tissuetime.study.species import species_by_case, species_by_ids
 
 _VALUES_AT_ONCE = 200_000
 
@@ -48,6 +50,8 @@ class ModelNeeds(Protocol):
     def tied_to_assay(self) -> bool: ...
     @property
     def least_count(self) -> float: ...  # a gene of which a sample's depth promises fewer reads is left out of it
+    @property
+    def knows_brain(self) -> bool: ...
 
 
 @dataclass(frozen=True)
@@ -57,6 +61,8 @@ class ModelInput:
     data: Dataset  # one column for each of the model's features
     other_scale: Array  # for each sample: it was read on another scale than most in its file
     other_platform: Array  # for each sample: it was sequenced, and the model knows only qPCR
+    species: Array  # for each sample, as its file's ids show it; empty where they do not
+    is_brain: Array  # for each sample, by its marker genes
     files: Array | None = None  # each sample's file, where there are several
     failures: pd.DataFrame | None = None  # the files that could not be used
 
@@ -65,7 +71,7 @@ def read_for_model(run: Run, preparation: Preparation, data: Data, model: ModelN
     """The samples of every usable file."""
     sources, reading = expand(data), preparation.reading
     if not (model.uses_level or preparation.probe_map or reading.reference_gene):
-        wanted = partial(preparation.names.among, model.features)
+        wanted = partial(preparation.names.among, [*model.features, *_markers(model)])
         preparation = replace(preparation, request=replace(preparation.request, wanted=wanted))
     outcomes = parallel_map(partial(_try_file, model, preparation), sources, jobs, "Reading files")
     parts = [outcome for outcome in outcomes if isinstance(outcome, ModelInput)]
@@ -90,9 +96,15 @@ def read_for_model(run: Run, preparation: Preparation, data: Data, model: ModelN
         found,
         np.concatenate([part.other_scale for part in parts])[kept],
         np.concatenate([part.other_platform for part in parts])[kept],
+        np.concatenate([part.species for part in parts])[kept],
+        np.concatenate([part.is_brain for part in parts])[kept],
         files[kept] if len(sources) > 1 else None,
         pd.DataFrame(failures, columns=["file", "reason"]).astype(str) if failures else None,
     )
+
+
+def _markers(model: ModelNeeds) -> tuple[str, ...]:
+    return brain.MARKERS if model.knows_brain else ()
 
 
 def _try_file(model: ModelNeeds, preparation: Preparation, source: Source) -> ModelInput | InputError:
@@ -125,7 +137,9 @@ def _for_model(data: Dataset, model: ModelNeeds, preparation: Preparation) -> Mo
 
     found = names.find(model.features, data)
     data = data.noting(_genes_found(data, model, found))
+    species = species_by_ids(data) or species_by_case(data.features[[places[0] for places in found if places]])
     expected, odd = expected_by(model, found), samples_on_another_scale(data)
+    found += filter(None, names.find(_markers(model), data))
     if odd.any():
         values, parts = np.empty((len(odd), len(found))), []
         for rows in (~odd, odd):
@@ -137,7 +151,14 @@ def _for_model(data: Dataset, model: ModelNeeds, preparation: Preparation) -> Mo
         logged = _converted(data, model, found, expected)
     assert logged.scale is not None
     sequenced = not logged.scale.is_logged or (data.feature_count >= SMALLEST_TABLE and not logged.scale.is_cycles)
-    return ModelInput(logged, odd, np.full(len(odd), model.scale.is_cycles and sequenced))
+    genes, markers = np.hsplit(logged.values, [len(model.features)])
+    return ModelInput(
+        logged.with_features(genes, model.features),
+        other_scale=odd,
+        other_platform=np.full(len(odd), model.scale.is_cycles and sequenced),
+        species=np.full(len(odd), species or "", object),
+        is_brain=brain.is_brain(markers, genes),
+    )
 
 
 def _genes_found(data: Dataset, model: ModelNeeds, found: list[list[int]]) -> str:
@@ -155,7 +176,10 @@ def _genes_found(data: Dataset, model: ModelNeeds, found: list[list[int]]) -> st
 
 
 def _converted(data: Dataset, model: ModelNeeds, found: list[list[int]], expected: Expected) -> Dataset:
-    """Works in chunks and, where it can, in place, so that an archive is held only once."""
+    """With a column of log2 values for each list in `found`, which the caller names.
+
+    It works in chunks and, where it can, in place, so that an archive is held only once.
+    """
     scale = settled(data, decide_scale(data, expected), needs_sign=True)
     notes = [f"Scale: {scale}.", *zeros_note(data.values, scale, use="alone")]
     log_lengths: Array | float = 0.0
@@ -174,12 +198,14 @@ def _converted(data: Dataset, model: ModelNeeds, found: list[list[int]], expecte
         logs = to_log2(np.ascontiguousarray(data.values[part], float), scale, use="alone")
         logs = gather(logs - log_lengths, found)
         if scale.name == "counts" and model.least_count:
-            too_thin = _expected_reads(gather(data.values[part], found), model.levels) < model.least_count
-            logs[too_thin], thinned = np.nan, thinned + int(too_thin.any(axis=1).sum())
+            panel = slice(len(model.levels))
+            too_thin = _expected_reads(gather(data.values[part], found[panel]), model.levels) < model.least_count
+            logs[:, panel][too_thin] = np.nan
+            thinned += int(too_thin.any(axis=1).sum())
         values[part] = logs
     if thinned:
         notes.append(f"In {thinned:,} samples, genes of which too few reads can be expected are taken as not measured.")
-    return replace(data.with_features(values, model.features), scale=scale, glimpse=None).noting(*notes)
+    return replace(data, values=values, scale=scale, glimpse=None).noting(*notes)
 
 
 def _expected_reads(counts: Array, levels: Array) -> Array:

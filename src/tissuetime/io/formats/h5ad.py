@@ -157,6 +157,7 @@ def _dataset(
         sheet=about_samples.sheet(range(first_column, len(about_samples.header))),
         features_in_file=len(features),
         glimpse=glimpse,
+        all_ids=None if glimpse is None else features if symbols is None else features.append(symbols),
         typed=True,
         categorical=categorical_columns(obs),
     )

@@ -42,11 +42,28 @@ def only_count_rows(features: Sequence[str]) -> bool:
 
 
 @cache
-def bundled_symbols() -> dict[str, str]:
-    """The ids of the bundled models' genes and of the core clock genes, human and mouse, each with its symbol."""
+def _bundled_ids() -> list[tuple[str, str, str]]:
+    """Each id, with its gene's human symbol and its own species."""
     with BUNDLED_TABLE.open(encoding="utf-8") as stream:
         rows = list(csv.DictReader(stream, delimiter="\t"))
-    return {name: row["symbol"] for row in rows for name in (row["symbol"], *row["other_ids"].split("|"))}
+    return [
+        (name, row["symbol"], species)
+        for row in rows
+        for species in ("human", "mouse")
+        for name in filter(None, row[f"{species}_ids"].split("|"))
+    ]
+
+
+@cache
+def bundled_symbols() -> dict[str, str]:
+    """The ids of the bundled models' genes and of the core clock genes, human and mouse, each with its symbol."""
+    return {name: symbol for own, symbol, _ in _bundled_ids() for name in (symbol, own)}
+
+
+@cache
+def bundled_species() -> dict[str, str]:
+    """The species of each Entrez id among those. Symbols are shared, and other ids tell their species by their form."""
+    return {name: species for name, _, species in _bundled_ids() if name.isdigit()}
 
 
 def share_like_genes(names: pd.Index) -> float:

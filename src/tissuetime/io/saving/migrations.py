@@ -3,6 +3,7 @@
 The numbers here are those with which that release ran, when they still stood in its code. They must never change.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -25,18 +26,10 @@ def _clock_from_format_1(model: Stored) -> Stored:
         "stretch": 0.05,
         "usual_platform": 0.25,
     }
-    trust = {
-        "levels": [0.5, 0.8, 0.9, 0.95, 0.99],
-        "misfit_tail": 0.00135,
-        "unlike_spread": 1 / 48,
-        "widest_unlike": 1 / 3,
-        "draws_apart": 1 / 6,
-        "draws_evidence": [8, 2],
-    }
     scenarios = {"weights": [1.0], "amplitudes": [1.0], "offsets": [[0.0] * len(model["profile"]["within"])]}
     model = model | {
         "profile": model["profile"] | {"ladder": mixture_components, "scenarios": scenarios},
-        "trust": model.get("trust", {}) | trust,
+        "trust": model["trust"] | {"levels": [0.5, 0.8, 0.9, 0.95, 0.99]},
     }
     model["least_count"] = 0
     if (model.get("predictor") or {}).get("kind") == "zeitzeiger":
@@ -58,4 +51,46 @@ def _timeline_from_format_1(model: Stored) -> Stored:
     return model | {"refiner": refiner, "assay": {"other_chance": 0.0}, "call_limit": 1.5}
 
 
-MIGRATIONS: dict[int, Callable[[Stored], Stored]] = {1: _from_format_1}
+def _from_format_2(model: Stored) -> Stored:
+    if model["kind"] != "clock":
+        return model
+    alone_power = model.get("cohort", {}).get("alone_power", 2.0)
+    variation = {"phase_sd": 1.2 / 24} | model.get("variation", {})
+    return model | {
+        "profile": _profile_from_format_2(model["profile"]),
+        "variation": variation,
+        "trust": _trust_from_format_2(model["trust"], model["period"], variation["phase_sd"]),
+        "labs": [_lab_from_format_2(lab, alone_power) for lab in model.get("labs", [])],
+    }
+
+
+def _profile_from_format_2(profile: Stored) -> Stored:
+    return profile | {"mixture": profile["ladder"]}
+
+
+def _trust_from_format_2(trust: Stored, period: float, lab_phase_sd: float) -> Stored:
+    """It held a blur in hours for each level. Where studies were held out, that included a new lab's phase error."""
+    included = lab_phase_sd if trust.get("cohort_spreads") else 0.0
+
+    def own_sd(hours: float) -> float:
+        return math.sqrt(max((max(hours, 0) / period) ** 2 - included**2, 0))
+
+    at_90 = trust["levels"].index(0.9)
+    return {
+        "alone": own_sd(trust["spreads"][at_90]),
+        "in_cohort": own_sd((trust.get("cohort_spreads") or trust["spreads"])[at_90]),
+        "with_draws": max(trust["subject_spread"], 0) / period,
+        "misfit_limit": trust["misfit_limit"],
+    }
+
+
+def _lab_from_format_2(lab: Stored, alone_power: float) -> Stored:
+    share_alone = 0.0 if lab["timed"] else min(lab["concentration"], 1) ** alone_power
+    return lab | {
+        "profile": _profile_from_format_2(lab["profile"]),
+        "may_be_stopped": not lab["timed"] and lab["concentration"] > 0.9,
+        "share_alone": share_alone if share_alone > 0.05 else 0.0,
+    }
+
+
+MIGRATIONS: dict[int, Callable[[Stored], Stored]] = {1: _from_format_1, 2: _from_format_2}

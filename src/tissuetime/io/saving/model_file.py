@@ -12,7 +12,7 @@ from tissuetime.io.saving.migrations import MIGRATIONS
 
 BUNDLED = Path(__file__).parents[2] / "bundled"
 FORMAT = "tissuetime-model"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _MOST_BYTES = 200_000_000
 _LARGEST_NUMBER = 1e15
 Model = TypeVar("Model")
@@ -58,5 +58,13 @@ def read_model(path: Path, kinds: type[Model]) -> Model:
         for version in range(envelope.format_version, FORMAT_VERSION):
             stored = MIGRATIONS[version](stored)
         return msgspec.convert(stored, kinds, dec_hook=_array)
-    except (msgspec.DecodeError, UnicodeError, RecursionError, LookupError, TypeError) as error:
+    except (
+        msgspec.DecodeError,
+        UnicodeError,
+        RecursionError,
+        LookupError,
+        TypeError,
+        AttributeError,
+        ArithmeticError,
+    ) as error:
         raise InputError(f"{path}: the model file is damaged, or is not a model ({error}). {fix}") from error

@@ -38,8 +38,9 @@ def of_clock_genes(known: KnownPeaks) -> Panel:
     """The panel of core clock genes, with each one's clarity from the mouse model where that applies."""
     clarity = np.full(len(known.columns), _USUAL_CLARITY)
     if known.models:
-        mouse, columns = known.models["mouse"]
-        clarity = _clarity(mouse)[[columns.tolist().index(column) for column in known.columns]]
+        model, columns = next(iter(known.models.values()))
+        by_column = dict(zip(columns.tolist(), _clarity(model), strict=True))
+        clarity = np.array([by_column.get(column, _USUAL_CLARITY) for column in known.columns])
     return Panel("core clock genes", known.columns, known, clarity)
 
 

@@ -29,17 +29,23 @@ def learnt_prior(profile: Profile, effects: GroupEffects, remembered: bool) -> t
     profile = msgspec.structs.replace(
         profile,
         scenarios=Scenarios(weights, single, offsets),
-        ladder=_WITH_PLATFORMS if remembered else _LEARNT,
+        mixture=_WITH_PLATFORMS if remembered else _LEARNT,
         offset_covariance=_offset_covariance(profile, effects),
     )
-    # The shifts are measured from their own mean, which costs one study's worth of them.
-    squares = effects.votes @ effects.shifts**2 + PRIOR_STUDIES * PHASE_SD**2
     variation = Variation(
         amplitude_weights=tuple(amplitude_prior(np.array(AMPLITUDES), effects.amplitudes, effects.votes).tolist()),
-        phase_sd=float(np.sqrt(squares / (effects.votes.sum() - 1 + PRIOR_STUDIES))),
+        phase_sd=_phase_sd(effects),
         tissues=_tissues(effects),
     )
     return profile, variation
+
+
+def _phase_sd(effects: GroupEffects) -> float:
+    """The SD of Student's t for a new study's shift. The origin is itself a mean of few studies, and adds its error."""
+    studies = effects.votes.sum()
+    squares = effects.votes @ effects.shifts**2 + PRIOR_STUDIES * PHASE_SD**2
+    dof = studies - 1 + PRIOR_STUDIES
+    return float(np.sqrt(squares / (dof - 2) * (1 + 1 / studies)))
 
 
 def _offsets_by_amplitude(amplitudes: Array, effects: GroupEffects) -> Array:

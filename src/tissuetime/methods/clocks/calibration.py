@@ -1,11 +1,12 @@
 """Learning a lab's offsets, from its untimed cohort or from a few timed samples, and saying which samples take them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import msgspec
 import numpy as np
 import pandas as pd
 
+from tissuetime.core import circle
 from tissuetime.core.arrays import Array, canonical_order, chunks, groups_of, observed_mean
 from tissuetime.core.errors import require
 from tissuetime.core.metrics import covered, errors
@@ -13,16 +14,19 @@ from tissuetime.core.spelling import spell
 from tissuetime.core.statistics import reduced_chi_square
 from tissuetime.methods.clocks.model import Clock, Lab
 from tissuetime.methods.clocks.predict import ALONE, Labels, predict
-from tissuetime.methods.clocks.reader import can_be_timed
-from tissuetime.methods.clocks.splitting import unnamed_groups
-from tissuetime.modelling.phase.lab import fit_lab
+from tissuetime.methods.clocks.reader import Reader, can_be_timed
+from tissuetime.methods.clocks.settings import SETTINGS
+from tissuetime.methods.clocks.splitting import heaped, unnamed_groups
+from tissuetime.modelling.phase import settings as phase
+from tissuetime.modelling.phase.group import fit_group
 from tissuetime.modelling.phase.likelihood import Likelihood, nearest_platform
-from tissuetime.modelling.phase.priors import Variation, for_tissue
-from tissuetime.modelling.phase.profile import Profile
+from tissuetime.modelling.phase.priors import new_lab_phase_sd
 
 FEWEST_IN_COHORT, FEWEST_TIMED, MOST_LABS = 3, 3, 200
 _FEWEST_GENES = 3
 _RARE = 1e-3
+_ROWS_AT_ONCE = 20_000
+_ONE_TIME = 0.9  # the concentration of times that lie within about 4 h
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,20 @@ class Calibration:
         """For each sample, where its offsets came from."""
         ways = pd.Categorical([*map(self._way, range(len(self.model.labs))), "alone"])
         return pd.Series(ways[self.lab_of])
+
+    def for_later_samples(self) -> Clock:
+        """The model with its labs, as it is saved."""
+        return msgspec.structs.replace(self.model, labs=[lab.for_later_samples() for lab in self.model.labs])
+
+    def given_sampling_times(self, times: Array) -> "Calibration":
+        """A cohort that is known to be from one time of day is expected to show no rhythm, and loses that warning."""
+        labs = list(self.model.labs)
+        for place, lab in enumerate(labs):
+            if lab.may_be_stopped and len(own := times[self.lab_of == place]):
+                # With any time unknown the concentration is NaN, and the warning stays.
+                is_one_time = circle.concentration(own, self.model.period) > _ONE_TIME
+                labs[place] = msgspec.structs.replace(lab, may_be_stopped=not is_one_time)
+        return replace(self, model=msgspec.structs.replace(self.model, labs=labs))
 
     def table(self) -> pd.DataFrame:
         """The labs that were learnt here."""
@@ -89,19 +107,25 @@ def from_cohort(model: Clock, values: Array, labels: Labels, saved: Calibration 
         option="tissue",
     )
     for members in named:
-        rows = _spread_of(values[:, : model.panel_size], candidates[members], model.cohort.most_fitted)
-        tissue, batch = labels.of(rows[0])
+        rows = spread_of(values[:, : model.panel_size], candidates[members], phase.SETTINGS.most_fitted)
         if _enough(model, values[rows], FEWEST_IN_COHORT):
-            group = unnamed_groups(_prior(model, tissue)[0], model.cohort, values[rows, : model.panel_size])
-            parts = sorted((rows[part] for part in groups_of(group)), key=len, reverse=True)
-            labs += [
-                _lab(model, values[part], tissue, batch)
-                for part in parts
-                if _enough(model, values[part], FEWEST_IN_COHORT)
-            ]
+            labs += _labs_among(model, values[rows], *labels.of(rows[0]))
     new = assign(msgspec.structs.replace(model, labs=labs), values, labels)
     lab_of = np.where((lab_of == ALONE) & (new != ALONE), len(kept) + new, lab_of)
     return Calibration(msgspec.structs.replace(model, labs=kept + labs), lab_of, len(kept))
+
+
+def _labs_among(model: Clock, values: Array, tissue: str, batch: str) -> list[Lab]:
+    """One for each set of samples that differs in its offsets, or whose clocks may have stopped; the largest first."""
+    labs = []
+    for members in groups_of(unnamed_groups(model.priors(tissue)[0], values[:, : model.panel_size])):
+        if _enough(model, part := values[members], FEWEST_IN_COHORT):
+            lab = _lab(model, part, tissue, batch)
+            heap = heaped(Reader(model, lab.for_later_samples()).timing(part).posterior)
+            apart = [part[heap], part[~heap]]
+            can_split = all(_enough(model, some, FEWEST_IN_COHORT) for some in apart)
+            labs += [_lab(model, some, tissue, batch) for some in apart] if can_split else [lab]
+    return sorted(labs, key=lambda lab: -lab.samples)
 
 
 def from_timed(model: Clock, values: Array, times: Array, labels: Labels) -> Calibration:
@@ -133,27 +157,19 @@ def from_timed(model: Clock, values: Array, times: Array, labels: Labels) -> Cal
 
 
 def assign(model: Clock, values: Array, labels: Labels) -> Array:
-    """For each sample, the model's lab that it fits best, if it fits any. Labs of another name are passed over."""
-    lab_of, best = np.full(len(values), ALONE), np.ones(len(values))
+    """For each sample, the likeliest of the model's labs that it fits, if any. Labs of another name are passed over."""
+    lab_of, best = np.full(len(values), ALONE), np.full(len(values), -np.inf)
     if not model.labs:
         return lab_of
-    candidates = np.flatnonzero(can_be_timed(model, values))
-    named = [candidates[members] for members in groups_of(labels.codes[candidates])]
+    named = groups_of(labels.codes)
     for place, lab in enumerate(model.labs):
-        likelihood = Likelihood(lab.profile)
+        reader = Reader(model, lab)
         for members in (members for members in named if lab.suits(*labels.of(members[0]))):
-            for part in chunks(len(members), 20_000):
-                rows = members[part]
-                panel = values[rows, : model.panel_size] - lab.offsets[: model.panel_size]
-                # Fewer genes give a misfit that varies more.
-                genes = (~np.isnan(panel)).sum(axis=1)
-                limit = lab.misfit_limit * np.maximum(
-                    reduced_chi_square(genes - 1, _RARE) / reduced_chi_square(lab.genes - 1, _RARE), 1
-                )
-                misfit = likelihood.misfit(panel) / limit
-                better = rows[misfit < best[rows]]
-                best[rows] = np.minimum(best[rows], misfit)
-                lab_of[better] = place
+            for part in chunks(len(members), _ROWS_AT_ONCE):
+                rows = members[part][reader.relative_misfit(values[members[part]]) < 1]
+                density = reader.log_density(values[rows]) if len(model.labs) > 1 and len(rows) else 0.0
+                lab_of[rows[density > best[rows]]] = place
+                best[rows] = np.maximum(best[rows], density)
     return lab_of
 
 
@@ -164,7 +180,7 @@ def _enough(model: Clock, values: Array, fewest: int) -> bool:
     )
 
 
-def _spread_of(panel: Array, rows: Array, most: int) -> Array:
+def spread_of(panel: Array, rows: Array, most: int) -> Array:
     """At most about this many of the rows, chosen and ordered by their values, so that a file's order is no matter."""
     if len(rows) > 100 * most:  # a first cut that needs no copy of an archive
         key = np.nan_to_num(panel[rows, 0] - panel[rows, -1]) + 1e-3 * np.nan_to_num(panel[rows, 1] - panel[rows, -2])
@@ -173,17 +189,12 @@ def _spread_of(panel: Array, rows: Array, most: int) -> Array:
     return rows[:: -(-len(rows) // most)]
 
 
-def _prior(model: Clock, tissue: str) -> tuple[Profile, Variation]:
-    known = model.tissue(tissue)
-    return (model.profile, model.variation) if known is None else for_tissue(model.profile, model.variation, known)
-
-
 def _lab(model: Clock, values: Array, tissue: str, batch: str, cycles: Array | None = None) -> Lab:
     size, values = model.panel_size, values.astype(float)
-    profile, variation = _prior(model, tissue)
+    profile, variation = model.priors(tissue)
     platform = model.offsets[np.bincount(nearest_platform(profile, values[:, :size], model.offsets[:, :size])).argmax()]
     panel = values[:, :size] - platform[:size]
-    fit = fit_lab(profile, variation, model.cohort, panel, cycles)
+    fit = fit_group(profile, variation, panel, cycles)
 
     # The offsets' mean is taken out of the values, for a published method's sake; the scenarios keep the rest.
     scenarios = fit.profile.scenarios
@@ -196,12 +207,8 @@ def _lab(model: Clock, values: Array, tissue: str, batch: str, cycles: Array | N
 
     genes = int(((~np.isnan(panel)).mean(axis=0) >= 0.5).sum())
     typical = float(np.median(Likelihood(calibrated).misfit(panel - mean_offset)))
-    limit = max(model.cohort.misfit_over_median * typical, float(reduced_chi_square(genes - 1, _RARE)))
-    # Offsets no larger than the noise suggest the training study's own conditions, and so its phase.
-    excess = fit.size * np.median(np.diag(profile.platform_covariance)) / np.median(np.diag(profile.covariance))
-    novelty = float(excess / (1 + excess))
-    phase_sd = fit.shift_sd if cycles is not None else variation.phase_sd * novelty
-    too_far = fit.size > profile.ladder.platforms[-1] / 2 and cycles is None
+    limit = max(SETTINGS.misfit_in_cohort * typical, float(reduced_chi_square(genes - 1, _RARE)))
+    of_new_lab = new_lab_phase_sd(variation, fit.size * profile.offsets_over_noise)
     return Lab(
         tissue=tissue,
         batch=batch,
@@ -211,9 +218,9 @@ def _lab(model: Clock, values: Array, tissue: str, batch: str, cycles: Array | N
         profile=calibrated,
         amplitude=fit.amplitude,
         concentration=fit.concentration,
-        phase_sd=float(phase_sd),
-        novelty=novelty,
+        phase_sd=float(of_new_lab) if cycles is None else fit.shift_sd,
         timed=cycles is not None,
         misfit_limit=limit,
-        foreign=bool(too_far or fit.scatter > model.cohort.most_scatter),
+        foreign=fit.scatter > SETTINGS.most_scatter,
+        may_be_stopped=cycles is None and fit.unvarying > 0.5,
     )

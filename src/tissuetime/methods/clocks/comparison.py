@@ -7,6 +7,7 @@ import pandas as pd
 
 from tissuetime.core import metrics
 from tissuetime.methods.clocks import calibration
+from tissuetime.methods.clocks.borrowing import for_cohort
 from tissuetime.methods.clocks.predict import Labels, predict
 from tissuetime.methods.clocks.train import Trained
 from tissuetime.methods.clocks.validation import draws_for
@@ -28,6 +29,8 @@ def on_test_set(trained: Trained, test: Study, calibrate: bool) -> pd.DataFrame:
     model, values, lab_of = trained.model, test.values[:, trained.columns], None
     labels = Labels.named(len(values), test.labels("tissue") if test.has("tissue") else None)
     if calibrate:
+        if (chosen := for_cohort(model, values)) is not model:
+            model, values = chosen, values[:, model.columns_of(chosen)]
         outcome = calibration.from_cohort(model, values, labels)
         model, lab_of = outcome.model, outcome.lab_of
     return predict(model, values, draws_for(model, test.subjects), lab_of=lab_of, labels=labels)

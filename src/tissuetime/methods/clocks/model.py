@@ -12,49 +12,30 @@ from tissuetime.core.scale import Scale
 from tissuetime.core.spelling import spell_template
 from tissuetime.methods.clocks.method import ClockMethod
 from tissuetime.methods.clocks.methods import METHODS, AnyPredictor
-from tissuetime.modelling.phase.cohort import CohortSettings
 from tissuetime.modelling.phase.likelihood import timeless_covariance
-from tissuetime.modelling.phase.priors import Tissue, Variation
+from tissuetime.modelling.phase.priors import Tissue, Variation, for_tissue
 from tissuetime.modelling.phase.profile import Profile
+from tissuetime.study import brain
+from tissuetime.study.species import Species
 
 Target: TypeAlias = Literal["melatonin", "clock", "zeitgeber", "other"]
 _FEWEST_GENES = 4
-_ALIKE, _TOO_WEAK, _RULED_OUT = 0.6, 0.35, 0.1  # a concentration, an amplitude, and what a 90% interval may leave out
 
 
 class Trust(msgspec.Struct, frozen=True):
-    """What held-out subjects showed about the model's errors, and how intervals follow from that."""
+    """What held-out samples showed: the phase SD that calibrates each way of timing, in cycles, and how well they fit.
 
-    levels: tuple[float, ...] = (0.5, 0.8, 0.9, 0.95, 0.99)
-    spreads: tuple[float, ...] = (0, 0, 0, 0, 0)  # the blur that calibrates each level
-    cohort_spreads: tuple[float, ...] | None = None  # the same for samples of a new cohort, from whole held-out studies
-    cohort_widening: float = 1.15  # in their absence: a new lab's genes also follow the curves less well
-    weak_widening: float = 0.5  # a cohort's blur is divided by its amplitude to this power, where that is below 1
-    subject_spread: float = 0.0  # the error that more draws of one subject do not remove
+    A new lab's own phase error is not in these, and is added to them.
+    """
+
+    alone: float = 0.0
+    in_cohort: float = 0.0
+    with_draws: float = 0.0  # the error that more draws of one subject do not remove
     misfit_limit: float = 1e9  # for a sample that has every gene
-    misfit_tail: float = 0.00135  # three SDs: the quantile by which that limit is loosened for fewer genes
-    unlike_spread: float = 1 / 48  # of the cycle: the SD added at the limit, as another tissue may run to another phase
-    widest_unlike: float = 1 / 3  # of the cycle: the half-width beyond which that alone does not widen an interval
-    draws_apart: float = 1 / 6  # of the cycle: a draw this far from its subject's others prompts a check of the gaps
-    draws_evidence: tuple[float, float] = (8, 2)  # the log likelihood that rejects the gaps: in all, and for each draw
 
     def __post_init__(self) -> None:
-        spreads = (*self.spreads, *(self.cohort_spreads or self.spreads))
-        if len(spreads) != 2 * len(self.levels) or not self.levels or not 0 < self.misfit_tail < 1:
-            raise ValueError("the measures of trust do not agree")
-        if not (self.misfit_limit > 0 and all(-1 <= spread < 1e6 for spread in (*spreads, self.subject_spread))):
+        if not (self.misfit_limit > 0 and all(0 <= sd < 1e6 for sd in (self.alone, self.in_cohort, self.with_draws))):
             raise ValueError("the measures of trust are out of range")
-
-    def spread(self, level: float) -> float:
-        """The blur that calibrates intervals at this level, interpolated between the levels that were validated."""
-        return float(np.interp(level, self.levels, self.spreads))
-
-    def weakness(self, amplitude: float) -> float:
-        """The factor by which a cohort's blur grows when its amplitude is below 1.
-
-        A weak clock is less tightly held to the day, as the brain's regions are.
-        """
-        return float(np.clip(amplitude, 0.2, 1) ** -self.weak_widening)
 
 
 class Lab(msgspec.Struct, frozen=True, kw_only=True):
@@ -69,21 +50,22 @@ class Lab(msgspec.Struct, frozen=True, kw_only=True):
     amplitude: float
     concentration: float  # of its samples' times: 0 if spread evenly, 1 if all alike
     phase_sd: float  # of the cycle: the uncertainty about the phase of its whole clock
-    novelty: float  # from 0, where its offsets are within the noise, to 1
     timed: bool  # it was learnt from samples of known time
     misfit_limit: float  # a sample that fits worse is not from it
-    foreign: bool  # its offsets or its scatter are so large that it may not be what the model is for
+    foreign: bool  # its scatter is so large that it may not be what the model is for
+    may_be_stopped: bool  # its samples all show one state of the clock, and are not known to be from one time
+    share_alone: float = 0.0  # in files of format 2, the weight that a sample's posterior alone was given
 
     def __post_init__(self) -> None:
-        if not (0 <= self.phase_sd < 1 and self.misfit_limit > 0 and self.amplitude >= 0):
+        if not (
+            0 <= self.phase_sd < 3 and self.misfit_limit > 0 and self.amplitude >= 0 and 0 <= self.share_alone <= 1
+        ):
             raise ValueError("a lab's measures are out of range")
 
-    @property
-    def may_be_stopped(self) -> bool:
-        """Whether the lab's untimed samples are all alike, and their mean leaves open a clock too weak to read."""
-        scenarios = self.profile.scenarios
-        too_weak = scenarios.weights[scenarios.amplitudes < _TOO_WEAK].sum()
-        return bool(not self.timed and self.concentration > _ALIKE and too_weak > _RULED_OUT)
+    def for_later_samples(self) -> "Lab":
+        """The lab without the prior that its cohort gave on times, since later samples may be from any time."""
+        scenarios = msgspec.structs.replace(self.profile.scenarios, mean_times=None)
+        return msgspec.structs.replace(self, profile=msgspec.structs.replace(self.profile, scenarios=scenarios))
 
     def suits(self, tissue: str, batch: str) -> bool:
         """Whether this tissue and batch match the lab's, ignoring case. An empty name matches any."""
@@ -96,12 +78,11 @@ class Clock(msgspec.Struct, frozen=True, tag_field="kind", tag="clock"):
 
     method: str
     period: float
-    features: list[str]  # the panel first, then any that are needed only to normalise
+    features: list[str]  # the panel first, then any that are needed only to normalise or by `borrowed`
     profile: Profile  # of the panel; for a published method it supplies the intervals and the misfit
     offsets: Array  # platforms x features
     predictor: AnyPredictor | None = None
     variation: Variation = Variation()
-    cohort: CohortSettings = CohortSettings()
     labs: list[Lab] = []
     unsampled: tuple[float, float] | None = None  # the start and length of a long stretch with no training sample
     least_count: float = 0.0  # a gene of which a sample's depth promises fewer reads is left out of that sample
@@ -109,6 +90,8 @@ class Clock(msgspec.Struct, frozen=True, tag_field="kind", tag="clock"):
     tuning: dict[str, float] = {}
     target: Target = "other"
     scale: Scale = Scale()  # of the training values
+    species: Species | None = None  # of the training data, where their ids show it
+    borrowed: "Clock | None" = None  # a bundled clock on this one's time zero, for samples unlike the training data
     card: Card = Card()
 
     def __post_init__(self) -> None:
@@ -124,11 +107,21 @@ class Clock(msgspec.Struct, frozen=True, tag_field="kind", tag="clock"):
             and all(
                 tissue.offsets.shape == (self.panel_size,) and tissue.amplitude > 0 for tissue in self.variation.tissues
             )
+            and (self.borrowed is None or self._can_borrow(self.borrowed))
             and isinstance(self.predictor, self.record.predictor or type(None))
             and (self.predictor is None or self.predictor.fits(len(self.features), self.panel_size))
         )
         if not sound:
             raise ValueError("the model's parts do not agree")
+
+    def _can_borrow(self, other: "Clock") -> bool:
+        is_plain = other.borrowed is None and other.predictor is None and self.predictor is None
+        return is_plain and other.period == self.period and set(other.features) <= set(self.features)
+
+    def columns_of(self, other: "Clock") -> Array:
+        """Where the features of a borrowed clock stand among this one's."""
+        places = {feature: place for place, feature in enumerate(self.features)}
+        return np.array([places[feature] for feature in other.features])
 
     @property
     def record(self) -> ClockMethod:
@@ -143,8 +136,13 @@ class Clock(msgspec.Struct, frozen=True, tag_field="kind", tag="clock"):
     @property
     def fewest_features(self) -> int:
         """The least number of the model's features that a sample must have in order to be timed."""
-        by_share = int(np.ceil(self.record.least_share * len(self.features)))
+        by_share = int(np.ceil(self.record.least_share * self.features_read))
         return by_share if self.predictor else min(self.panel_size, max(_FEWEST_GENES, by_share))
+
+    @property
+    def features_read(self) -> int:
+        """How many of the first features the clock's own method reads."""
+        return len(self.features) if self.predictor else self.panel_size
 
     @property
     def needs(self) -> str:
@@ -155,6 +153,11 @@ class Clock(msgspec.Struct, frozen=True, tag_field="kind", tag="clock"):
         """The training tissue of this name, whatever its case and punctuation."""
         key = _letters(name)
         return next((tissue for tissue in self.variation.tissues if key and key in map(_letters, tissue.names)), None)
+
+    def priors(self, tissue: str) -> tuple[Profile, Variation]:
+        """For a sample and for a cohort of this tissue, or of any if the model does not know it."""
+        known = self.tissue(tissue)
+        return (self.profile, self.variation) if known is None else for_tissue(self.profile, self.variation, known)
 
     # What preparation asks of a model
 
@@ -172,6 +175,11 @@ class Clock(msgspec.Struct, frozen=True, tag_field="kind", tag="clock"):
     def uses_level(self) -> bool:
         """Whether a sample's overall level affects its estimated time."""
         return self.record.uses_level
+
+    @property
+    def knows_brain(self) -> bool:
+        """Whether the clock times brain in a way of its own, so that it matters which samples are brain."""
+        return self.tissue(brain.TISSUE) is not None or (self.borrowed is not None and self.borrowed.knows_brain)
 
     @property
     def tied_to_assay(self) -> bool:

@@ -9,7 +9,7 @@ import pandas as pd
 from tissuetime.core.arrays import Array, chunks, codes, groups_of
 from tissuetime.core.parallel import parallel_map
 from tissuetime.methods.clocks.model import Clock
-from tissuetime.methods.clocks.reader import Reader
+from tissuetime.methods.clocks.reader import Reader, can_be_timed
 from tissuetime.modelling.phase.draws import Draws
 
 ALONE = -1  # in place of a lab
@@ -32,17 +32,17 @@ class Labels:
         places, names = pd.MultiIndex.from_arrays(columns).factorize()
         return cls(places, list(names))
 
+    def rows(self, keep: Array) -> "Labels":
+        """The labels of the chosen samples."""
+        return Labels(self.codes[keep], self.names)
+
     def of(self, sample: int) -> tuple[str, str]:
         """The tissue and batch of the sample in this row."""
         return self.names[int(self.codes[sample])]
 
 
-def batches(
-    model: Clock, count: int, draws: Draws | None, lab_of: Array | None, labels: Labels | None
-) -> Iterator[tuple[Reader, Array]]:
+def _batches(model: Clock, draws: Draws | None, lab_of: Array, labels: Labels) -> Iterator[tuple[Reader, Array]]:
     """The samples in pieces that one reader can time at once. A subject's draws stay in one piece."""
-    labels = labels or Labels.named(count)
-    lab_of = np.full(count, ALONE) if lab_of is None else lab_of
     tissue_of = codes([tissue if model.tissue(tissue) else "" for tissue, _ in labels.names])[labels.codes]
     for rows in groups_of(np.where(lab_of == ALONE, ALONE - tissue_of, lab_of)):
         first = rows[0]
@@ -67,9 +67,30 @@ def predict(
 ) -> pd.DataFrame:
     """One row for each sample. `values` are log2, with a column for each of the model's features.
 
-    `lab_of` gives each sample's place among the model's labs; without it, all are timed alone.
+    `lab_of` gives each sample's place among the model's labs; without it, all are timed alone. A sample alone
+    that is unlike the training data is timed by the clock that the model has borrowed, if it has one.
     """
-    pieces = list(batches(model, len(values), draws, lab_of, labels))
+    lab_of = np.full(len(values), ALONE) if lab_of is None else lab_of
+    labels = labels or Labels.named(len(values))
+    if model.borrowed is None:
+        return _by_own_genes(model, values, draws, level, jobs, lab_of, labels)
+    clock_genes = values[:, model.columns_of(model.borrowed)]
+    is_unlike = (lab_of == ALONE) & (Reader(model).relative_misfit(values) > 1)
+    borrowed = is_unlike & can_be_timed(model.borrowed, clock_genes)
+    tables = [
+        _by_own_genes(
+            clock, genes[rows], draws and draws.rows(rows), level, jobs, lab_of[rows], labels.rows(rows)
+        ).set_axis(np.flatnonzero(rows))
+        for clock, genes, rows in ((model, values, ~borrowed), (model.borrowed, clock_genes, borrowed))
+        if rows.any()
+    ]
+    return pd.concat(tables).sort_index().assign(borrowed=borrowed)
+
+
+def _by_own_genes(
+    model: Clock, values: Array, draws: Draws | None, level: float, jobs: int | None, lab_of: Array, labels: Labels
+) -> pd.DataFrame:
+    pieces = list(_batches(model, draws, lab_of, labels))
     # Each task carries its own rows only, since it may be sent to another machine.
     tasks = ((reader, values[rows], draws and draws.rows(rows)) for reader, rows in pieces)
     tables = parallel_map(

@@ -7,17 +7,19 @@ import pandas as pd
 
 from tissuetime.core import circle
 from tissuetime.core.arrays import Array, chunks
-from tissuetime.core.intervals import Arcs, estimate_table, guess_half_width, is_wide, normal_half_width
-from tissuetime.core.posterior import blur, circle_grid, mean_point
+from tissuetime.core.intervals import estimate_table, is_wide
+from tissuetime.core.posterior import circle_grid, mean_point
 from tissuetime.core.statistics import reduced_chi_square
 from tissuetime.methods.clocks.model import Clock, Lab
+from tissuetime.methods.clocks.settings import SETTINGS
 from tissuetime.modelling.phase.draws import Draws, DrawsLikelihood, joined
+from tissuetime.modelling.phase.intervals import half_widths
 from tissuetime.modelling.phase.likelihood import Likelihood, impute, nearest_platform
-from tissuetime.modelling.phase.priors import for_tissue
+from tissuetime.modelling.phase.priors import new_lab_phase_sd, phase_sd_factor
 
 LOW_AMPLITUDE = 0.5
 _MOST_UNSAMPLED = 0.25  # of a sample's posterior, where the clock was never trained
-_NEGLIGIBLE = 0.05
+_RARE = 1e-3
 _CHUNK = 4000
 
 
@@ -29,6 +31,7 @@ class Timing:
     amplitude: Array
     posterior: Array
     misfit: Array
+    lab_phase_sd: Array  # in cycles: how far the whole clock of the sample's lab may be from the model's
     joint: Array  # timed together with other draws
     raised: dict[str, Array] = field(default_factory=dict)
 
@@ -37,16 +40,12 @@ class Reader:
     """A clock, set up for one lab's samples, or for samples alone of one tissue or of any."""
 
     def __init__(self, model: Clock, lab: Lab | None = None, tissue: str = "") -> None:
-        self.model, self.lab, self.profile = model, lab, model.profile
-        if lab is not None:
-            self.profile = lab.profile
-        elif (known := model.tissue(tissue)) is not None:
-            self.profile = for_tissue(model.profile, model.variation, known)[0]
+        self.model, self.lab = model, lab
+        group = lab or model.tissue(tissue)
+        self.phase_sd_factor = phase_sd_factor(1.0 if group is None else group.amplitude)
+        self.profile = model.priors(tissue)[0] if lab is None else lab.profile
         self.likelihood = Likelihood(self.profile)
         self.draws_likelihood = DrawsLikelihood(self.profile, model.period)
-        # The less of the day a cohort spans, the less it can show of its offsets, and the more a sample is timed alone.
-        self.share_alone = 0.0 if lab is None or lab.timed else lab.concentration**model.cohort.alone_power
-        self.alone = Reader(model, None, lab.tissue) if lab is not None and self.share_alone > _NEGLIGIBLE else None
 
     def without_offsets(self, values: Array) -> Array:
         """The values less the lab's offsets or, with no lab, those of each sample's nearest training platform."""
@@ -55,22 +54,45 @@ class Reader:
         offsets, size = self.model.offsets, self.model.panel_size
         return np.asarray(values - offsets[nearest_platform(self.profile, values[:, :size], offsets[:, :size])])
 
+    def misfit(self, values: Array) -> Array:
+        """How badly each sample fits at its best time. It is about 1 for a sample like those that were learnt from."""
+        return self.likelihood.misfit(self.without_offsets(values)[:, : self.model.panel_size])
+
+    def log_density(self, values: Array) -> Array:
+        """How likely each sample is to come from this reader's lab, on a scale that other labs share."""
+        return self.likelihood.log_density(self.without_offsets(values)[:, : self.model.panel_size])
+
+    def misfit_limits(self, values: Array) -> Array:
+        """For each sample, the misfit beyond which it is unlike those. Fewer genes give a misfit that varies more."""
+        model, lab = self.model, self.lab
+        limit, genes = (model.trust.misfit_limit, model.panel_size) if lab is None else (lab.misfit_limit, lab.genes)
+        measured = (~np.isnan(values[:, : model.panel_size])).sum(axis=1)
+        loosening = reduced_chi_square(measured - 1, _RARE) / reduced_chi_square(genes - 1, _RARE)
+        return np.asarray(limit * np.maximum(loosening, 1))
+
+    def relative_misfit(self, values: Array) -> Array:
+        """Each sample's misfit over its limit; infinite for one that cannot be timed. It works through an archive."""
+        relative, rows = np.full(len(values), np.inf), np.flatnonzero(can_be_timed(self.model, values))
+        for part in chunks(len(rows), _CHUNK):
+            some = values[rows[part]]
+            relative[rows[part]] = self.misfit(some) / self.misfit_limits(some)
+        return relative
+
     def timing(self, measured: Array, draws: Draws | None = None) -> Timing:
         """Each sample's time, amplitude, posterior and misfit. Every sample must have enough features."""
         model, size = self.model, self.model.panel_size
         values = self.without_offsets(measured)
         panel = values[:, :size]
-        evidence = self.likelihood.single_draws(panel)
-        posterior, joint = evidence.posterior, np.zeros(len(values), bool)
-        if self.alone is not None:
-            alone = self.alone.likelihood.single_draws(self.alone.without_offsets(measured)[:, :size])
-            posterior += self.share_alone * (alone.posterior - posterior)
-        raised: dict[str, Array] = {}
+        posterior, misfit = self.likelihood.posterior(panel), self.likelihood.misfit(panel)
+        if self.lab is not None and self.lab.share_alone:
+            alone = Reader(model, None, self.lab.tissue)
+            alone_posterior = alone.likelihood.posterior(alone.without_offsets(measured)[:, :size])
+            posterior += self.lab.share_alone * (alone_posterior - posterior)
+
+        joint, raised = np.zeros(len(values), bool), dict[str, Array]()
         if draws is not None and draws.collected is not None:
-            trust = model.trust
-            joint, raised = joined(
-                self.draws_likelihood, panel, draws, posterior, trust.draws_apart, trust.draws_evidence
-            )
+            joint, raised = joined(self.draws_likelihood, panel, draws, posterior)
+
         points = mean_point(posterior)
         if (predictor := model.predictor) is not None:
             subjects = np.arange(len(values)) if draws is None else draws.subjects
@@ -80,58 +102,23 @@ class Reader:
             for refused in refusals.values():
                 points[refused] = np.nan
             raised |= refusals
-        time = circle.to_time(points, model.period)
-        return Timing(time, np.linalg.norm(points, axis=1), posterior, evidence.misfit, joint, raised)
+        time, amplitude = circle.to_time(points, model.period), np.linalg.norm(points, axis=1)
+        return Timing(time, amplitude, posterior, misfit, self._lab_phase_sd(misfit), joint, raised)
 
-    def spread(self, level: float) -> float:
-        """The blur that makes a single draw's posterior as wide as held-out samples showed that it must be."""
-        model, trust, lab = self.model, self.model.trust, self.lab
-        if lab is None:
-            return trust.spread(level)
-        phase_sd = lab.phase_sd * model.period
-        if trust.cohort_spreads is None or lab.timed:
-            own = 0.0 if trust.cohort_spreads else max(trust.spread(level), 0)
-            return float(np.hypot(own, phase_sd))
-        return max(float(np.interp(level, trust.levels, trust.cohort_spreads)), phase_sd) * trust.weakness(
-            lab.amplitude
-        )
-
-    def calibrated(self, timing: Timing, level: float) -> Array:
-        """The posteriors from which intervals are read."""
-        model, spread = self.model, self.spread(level)
-        blurred = blur(timing.posterior, spread, model.period)
-        if timing.joint.any():
-            # More draws remove neither a subject's own phase error nor that of the lab.
-            joint_spread = max(spread, model.trust.subject_spread)
-            if self.lab is not None:
-                joint_spread = float(np.hypot(model.trust.subject_spread, self.lab.phase_sd * model.period))
-                if model.trust.cohort_spreads is None:  # no other study has shown how far that falls short
-                    joint_spread = max(joint_spread, spread)
-            blurred[timing.joint] = blur(timing.posterior[timing.joint], joint_spread, model.period)
-        return blurred
-
-    def excess_misfit(self, misfit: Array, counts: Array) -> Array:
-        """The log of each sample's misfit over its limit; zero within it. A lab takes only samples that fit it."""
+    def _lab_phase_sd(self, misfit: Array) -> Array:
         if self.lab is not None:
-            return np.zeros(len(misfit))
-        trust = self.model.trust
-        loosening = reduced_chi_square(counts - 1, trust.misfit_tail) / reduced_chi_square(
-            self.model.panel_size - 1, trust.misfit_tail
-        )
-        return np.asarray(np.log(np.maximum(misfit / (trust.misfit_limit * loosening), 1)))
+            return np.full(len(misfit), self.lab.phase_sd)
+        # The misfit is measured against noise and familiar offsets. What exceeds the noise is taken for offsets.
+        familiar = self.profile.mixture.familiar_platform * self.profile.offsets_over_noise
+        offsets_over_noise = np.maximum(misfit * (1 + familiar) - 1, 0)
+        return new_lab_phase_sd(self.model.variation, offsets_over_noise)
 
-    def half_widths(self, timing: Timing, excess: Array, level: float) -> Array:
-        """The half-width of each sample's interval, widened for a new lab and for the `excess` misfit."""
+    def half_widths(self, timing: Timing, level: float) -> Array:
+        """The half-width of each sample's interval, given its own phase error and its lab's."""
         trust, period = self.model.trust, self.model.period
-        half = Arcs(self.calibrated(timing, level), np.nan_to_num(timing.time), period).half_width(level)
-        if self.lab is not None and (trust.cohort_spreads is None or self.lab.timed):
-            half = np.maximum(
-                half, np.minimum(half * trust.cohort_widening**self.lab.novelty, guess_half_width(period, level))
-            )
-        # Another tissue may run to another phase, which no amount of agreement between its genes would show.
-        extra_sd = (excess > 0) * trust.unlike_spread * period * (1 + excess)
-        widened = np.hypot(half, normal_half_width(extra_sd, level))
-        return np.asarray(np.maximum(half, np.minimum(widened, level * trust.widest_unlike * period)))
+        own = np.where(timing.joint, trust.with_draws, trust.alone if self.lab is None else trust.in_cohort)
+        phase_sd = self.phase_sd_factor * np.hypot(own, timing.lab_phase_sd)
+        return period * half_widths(timing.posterior, np.nan_to_num(timing.time) / period, phase_sd, level)
 
     def table(self, values: Array, draws: Draws | None, level: float) -> pd.DataFrame:
         """The table of estimates: each sample's time, interval, flags and measures of fit."""
@@ -141,12 +128,11 @@ class Reader:
         raised = {"too_few_features": ~timed, "missing_features": timed & (counts < model.panel_size)}
         if timed.any():
             timing = self.timing(values[timed], draws and draws.rows(timed))
-            excess = self.excess_misfit(timing.misfit, counts[timed])
             time[timed], amplitude[timed], misfit[timed] = timing.time, timing.amplitude, timing.misfit
-            half[timed] = self.half_widths(timing, excess, level)
+            half[timed] = self.half_widths(timing, level)
             own = timing.raised | {
-                "unlike_training": (excess > 0) | (self.lab is not None and self.lab.foreign),
-                "no_rhythm_seen": np.full(len(excess), self.lab is not None and self.lab.may_be_stopped),
+                "unlike_training": self._is_unlike_training(values[timed], timing),
+                "no_rhythm_seen": np.full(timed.sum(), self.lab is not None and self.lab.may_be_stopped),
                 "unsampled_time": _mass_where_unsampled(model, timing.posterior) > _MOST_UNSAMPLED,
             }
             for name, mask in own.items():
@@ -158,6 +144,13 @@ class Reader:
             time, time - half, time + half, raised, amplitude=amplitude, misfit=misfit, features_used=counts
         )
         return table if model.record.has_amplitude else table.drop(columns="amplitude")
+
+    def _is_unlike_training(self, values: Array, timing: Timing) -> Array:
+        """The sample fits badly, and that matters: a rhythm that is far larger than the misfit is still read well."""
+        fits_badly = timing.misfit > self.misfit_limits(values) if self.lab is None else self.lab.foreign
+        is_clear = np.linalg.norm(mean_point(timing.posterior), axis=1) > SETTINGS.clear_certainty
+        # A published method does not allow for offsets as the posterior does.
+        return np.asarray(fits_badly & ~(is_clear & (self.model.predictor is None)))
 
 
 def _mass_where_unsampled(model: Clock, posterior: Array) -> Array:
@@ -177,4 +170,4 @@ def can_be_timed(model: Clock, values: Array) -> Array:
     # A sample with one value nearly throughout, such as a failed library's zeros, has measured nothing.
     above_floor = (panel > np.fmin.reduce(panel, axis=1, keepdims=True)).sum(axis=1)
     varied = 3 * above_floor >= np.maximum((~np.isnan(panel)).sum(axis=1), 1)
-    return np.asarray(((~np.isnan(values)).sum(axis=1) >= model.fewest_features) & varied)
+    return np.asarray(((~np.isnan(values[:, : model.features_read])).sum(axis=1) >= model.fewest_features) & varied)

@@ -24,7 +24,7 @@ def choose_panel(training: Study, size: int) -> Array:
     profile = fit_profile(training)
     waves, kept = profile.waves[:2], np.ones(len(profile.mesor), bool)
     precision = level_free_precision(
-        profile.covariance + profile.ladder.usual_platform * profile.platform_covariance, kept
+        profile.covariance + profile.mixture.usual_platform * profile.platform_covariance, kept
     )
     while kept.sum() > size:
         weighted, own = waves @ precision[:, kept], np.diag(precision)[kept]

@@ -1,7 +1,6 @@
 """The default clock's tuned constants, each with its reason.
 
-Those on which a saved model's times depend are not here but in the model: `profile.MixtureGrid`,
-`cohort.CohortSettings` and `model.Trust`.
+Those on which a saved model's times depend are not here but in the model, as `MixtureGrid` and `Variation`.
 """
 
 from dataclasses import dataclass
@@ -35,6 +34,14 @@ class ClockSettings:
     # The limit of misfit, beyond which a sample is unlike the training data
     misfit_over_median: float = 2.5  # held-out samples' misfit has a long tail
     misfit_over_rare: float = 1.2  # times its 95th percentile, so that few familiar samples are flagged
+    clear_certainty: float = 0.9  # the length of a posterior's mean, above which it is clear in spite of a misfit
+
+    # Cohorts
+    most_scatter: float = 12.0  # times the training noise; labs and platforms alone do not explain more
+    misfit_in_cohort: float = 3.0  # times its cohort's median; a sample that fits worse is timed alone
+    # Groups that nobody named are split apart only if they differ by both of these, in mean square:
+    split_over_noise: float = 3.0  # times their own scatter, which is more than people differ by
+    split_over_offsets: float = 0.35  # times the offsets between labs, which is more than a gene's own rhythm gives
 
     # How studies and tissues differ
     group_rounds: int = 3  # of fitting the curves and the groups' effects in turn; more change nothing
@@ -44,7 +51,7 @@ class ClockSettings:
     least_amplitude: float = 0.05  # a group is never fitted with its clock upside down
     single_amplitudes: tuple[float, ...] = (0, 0.25, 0.6, 1, 1.6)  # enough for one sample, which says little of it
     amplitude_link_width: float = 0.4  # in logs: groups this near in amplitude share levels, as brain regions do
-    amplitude_link_prior: float = 4.0  # groups' worth of no such link
+    amplitude_link_prior: float = 0.25  # groups' worth of no such link, for an amplitude that no group is near
     stretch: float = 0.2  # the weight, among offsets, of a stretch of all levels, as between arrays and sequencing
     gene_variance_prior: float = 2.0  # groups' worth of the typical offset, for a gene that few groups have
     covariance_rounds: int = 5  # of expectation-maximisation over the genes that some groups lack

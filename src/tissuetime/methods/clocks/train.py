@@ -13,12 +13,11 @@ from tissuetime.methods.clocks import held_out
 from tissuetime.methods.clocks.fitting import fit, remembers_platforms
 from tissuetime.methods.clocks.held_out import FEWEST_SAMPLES, FEWEST_TIMES, HoldOut, Units
 from tissuetime.methods.clocks.method import ClockMethod, FitOptions
-from tissuetime.methods.clocks.model import Clock, Trust
+from tissuetime.methods.clocks.model import Clock
 from tissuetime.methods.clocks.training import folds
 from tissuetime.methods.clocks.validation import Fold, Validation
 from tissuetime.study.study import Study
 
-REPORTED_LEVEL = 0.9
 _LARGE, _FOLDS_IF_LARGE = 200_000, 5  # values
 
 
@@ -65,8 +64,8 @@ def train(
     familiar = by_name.get(subjects.name) or ([] if by_name["studies"] else by_name[units.name])
     validation = Validation(training, familiar, by_name["studies"])
     with one_blas_thread():
-        model = msgspec.structs.replace(model, trust=validation.trust(Trust().levels))
-        tested = [(fold, validation.trust((REPORTED_LEVEL,), without=fold.rows)) for fold in by_name[units.name]]
+        model = msgspec.structs.replace(model, trust=validation.trust())
+        tested = [(fold, validation.trust(without=fold.rows)) for fold in by_name[units.name]]
         alone = pd.concat([fold.estimates(trust) for fold, trust in tested]).sort_index()
         in_cohorts = None
         if units.name == "studies":

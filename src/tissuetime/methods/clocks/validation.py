@@ -1,5 +1,6 @@
 """Timing held-out samples, and learning from their errors how wide intervals must be."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,17 +11,17 @@ import pandas as pd
 from tissuetime.core import circle
 from tissuetime.core.arrays import Array, codes, groups_of
 from tissuetime.core.errors import require
-from tissuetime.core.intervals import covering_levels, least_spread, trial_spreads
-from tissuetime.core.posterior import mean_point
 from tissuetime.methods.clocks import calibration
 from tissuetime.methods.clocks.model import Clock, Trust
-from tissuetime.methods.clocks.predict import ALONE, Labels, batches, predict
+from tissuetime.methods.clocks.predict import ALONE, Labels, predict
 from tissuetime.methods.clocks.reader import Reader, can_be_timed
 from tissuetime.methods.clocks.settings import SETTINGS
 from tissuetime.modelling.phase.draws import Draws
+from tissuetime.modelling.phase.intervals import covering_levels, least_phase_sd, with_phase_error
 from tissuetime.study.study import Study
 
-_FEWEST_TO_SHARPEN = (8, 100)  # independent units, and samples
+LEVEL = 0.9  # of the intervals that are calibrated; other levels take the same phase SD
+_SUBJECT_PHASE_SD = 1 / 24  # of the cycle: how far individuals' phases differ, where no repeated draws can show it
 
 
 def draws_for(clock: Clock, subjects: Array) -> Draws | None:
@@ -30,18 +31,12 @@ def draws_for(clock: Clock, subjects: Array) -> Draws | None:
 
 @dataclass(frozen=True)
 class Outcomes:
-    """The errors, misfits and interval coverage of the held-out samples that were timed, one column for each."""
+    """The misfits and interval coverage of some held-out samples that were timed, one column for each."""
 
     rows: Array  # in the training data
-    covering: Array  # (trial spreads, samples): the least level at which the interval holds the truth
-    errors: Array
+    covering: Array  # (phase SDs, samples): the least level at which the interval holds the truth
     misfits: Array
-
-    @classmethod
-    def joined(cls, parts: list["Outcomes"]) -> "Outcomes":
-        """The samples of all the parts, concatenated. The list may be empty."""
-        nothing = cls(np.zeros(0, int), np.zeros((len(trial_spreads(1)), 0)), np.zeros(0), np.zeros(0))
-        return cls(*(np.concatenate([vars(part)[name] for part in (nothing, *parts)], -1) for name in vars(nothing)))
+    covering_within: Array  # the same, for a cohort without the error that it shares
 
 
 @dataclass(frozen=True)
@@ -52,22 +47,30 @@ class Fold:
     rows: Array
     test: Study  # those rows, on the clock's features
 
-    def _outcomes(self, reader: Reader, rows: Array) -> Outcomes:
+    def _outcomes(self, reader: Reader, rows: Array, draws: Draws | None = None) -> Outcomes:
+        """With `draws`, of the samples that are timed together with others."""
         clock, test = self.clock, self.test
-        timing = reader.timing(test.values[rows], draws_for(clock, test.subjects[rows]))
-        given = ~np.isnan(timing.time)
-        errors = circle.distance(timing.time, test.times[rows], clock.period)[given]
-        spreads = trial_spreads(clock.period)
-        if reader.lab is not None:
-            spreads = np.maximum(spreads, 0) * clock.trust.weakness(reader.lab.amplitude)
-        covering = covering_levels(timing.posterior[given], timing.time[given], errors, spreads, clock.period)
-        return Outcomes(self.rows[rows[given]], covering, errors, timing.misfit[given])
+        timing = reader.timing(test.values[rows], draws or draws_for(clock, test.subjects[rows]))
+        given = ~np.isnan(timing.time) & (timing.joint | (draws is None))
+        times, truth = timing.time[given] / clock.period, test.times[rows[given]] / clock.period
+        posterior, factor = timing.posterior[given], reader.phase_sd_factor
+        with_lab = with_phase_error(posterior, factor * timing.lab_phase_sd[given])
+        covering = covering_levels(with_lab, times, truth, factor)
+        if reader.lab is not None and given.any():
+            # The lab's term is not there to cover the errors within a cohort, so those must be covered without it.
+            shared_error = circle.to_time(circle.to_point(times - truth, 1).mean(axis=0), 1)
+            within = covering_levels(posterior, times, truth + shared_error, factor)
+            return Outcomes(self.rows[rows[given]], covering, timing.misfit[given], within)
+        return Outcomes(self.rows[rows[given]], covering, timing.misfit[given], covering)
 
     @cached_property
-    def alone(self) -> Outcomes:
+    def _timed(self) -> Array:
+        return np.flatnonzero(can_be_timed(self.clock, self.test.values))
+
+    @cached_property
+    def alone(self) -> list[Outcomes]:
         """The outcomes when the held-out samples are timed without calibration."""
-        timed = np.flatnonzero(can_be_timed(self.clock, self.test.values))
-        return Outcomes.joined([self._outcomes(Reader(self.clock), timed)] if len(timed) else [])
+        return [self._outcomes(Reader(self.clock), self._timed)] if len(self._timed) else []
 
     @cached_property
     def cohorts(self) -> calibration.Calibration:
@@ -78,22 +81,19 @@ class Fold:
         )
 
     @cached_property
-    def in_cohorts(self) -> Outcomes:
+    def in_cohorts(self) -> list[Outcomes]:
         """The outcomes when the held-out samples are timed with the offsets learnt from their own cohort."""
-        pieces = batches(self.cohorts.model, len(self.rows), Draws(self.test.subjects), self.cohorts.lab_of, None)
-        return Outcomes.joined([self._outcomes(reader, rows) for reader, rows in pieces if reader.lab is not None])
+        model, lab_of = self.cohorts.model, self.cohorts.lab_of
+        members = [rows for rows in groups_of(lab_of) if lab_of[rows[0]] != ALONE]
+        return [self._outcomes(Reader(model, model.labs[lab_of[rows[0]]]), rows) for rows in members]
 
     @cached_property
-    def joint_errors(self) -> Array:
-        """The absolute errors when each subject's draws are timed together, for the draws that can be."""
-        timed = can_be_timed(self.clock, self.test.values)
-        if not timed.any() or np.bincount(self.test.subjects[timed]).max() < 2:
-            return np.zeros(0)
-        together = Reader(self.clock).timing(
-            self.test.values[timed], Draws(self.test.subjects, self.test.times).rows(timed)
-        )
-        by_profile = circle.to_time(mean_point(together.posterior), self.clock.period)
-        return np.asarray(circle.distance(by_profile, self.test.times[timed], self.clock.period)[together.joint])
+    def with_draws(self) -> list[Outcomes]:
+        """The outcomes when each subject's draws are timed together."""
+        if not len(self._timed) or np.bincount(self.test.subjects[self._timed]).max() < 2:
+            return []
+        draws = Draws(self.test.subjects, self.test.times).rows(self._timed)
+        return [self._outcomes(Reader(self.clock), self._timed, draws)]
 
     def estimates(self, trust: Trust, in_cohorts: bool = False) -> pd.DataFrame:
         """The held-out samples' table of estimates, with intervals from `trust`, indexed by training row."""
@@ -110,55 +110,36 @@ class Validation:
     familiar: list[Fold]  # of new subjects from the training studies
     foreign: list[Fold]  # of whole studies
 
-    def trust(self, levels: tuple[float, ...], without: Array | None = None) -> Trust:
+    def trust(self, without: Array | None = None) -> Trust:
         """Calibrate the intervals and the misfit limit on the held-out samples.
 
-        `without` are rows on which the intervals will be tested, and so are left out of the spreads for each level.
+        `without` are rows on which the intervals will be tested, and so are left out of the phase SDs.
         """
         usual = self.familiar or self.foreign
-        outcomes = Outcomes.joined([fold.alone for fold in usual])
-        require(len(outcomes.rows), f"No held-out sample could be timed: the method needs {usual[0].clock.needs}.")
-        kinds = [(folds, folds is self.foreign) for folds in (self.familiar, self.foreign) if folds]
-        spreads = [self._spreads([fold.alone for fold in folds], levels, without, foreign) for folds, foreign in kinds]
-        cohorts = [fold.in_cohorts for fold in self.foreign]
-        in_cohorts = any(len(part.rows) for part in cohorts)
+        misfits = np.concatenate([[], *(part.misfits for fold in usual for part in fold.alone)])
+        require(len(misfits), f"No held-out sample could be timed: the method needs {usual[0].clock.needs}.")
+        median, rare = np.quantile(misfits, [0.5, 0.95])
 
-        median, rare = np.quantile(outcomes.misfits, [0.5, 0.95])
+        def phase_sd(way: Callable[[Fold], list[Outcomes]], kinds: list[list[Fold]], otherwise: float) -> float:
+            found = (self._phase_sd([part for fold in folds for part in way(fold)], without) for folds in kinds)
+            return max((sd for sd in found if sd is not None), default=otherwise)
+
+        alone = phase_sd(lambda fold: fold.alone, [self.familiar, self.foreign], 0.0)
         return Trust(
-            levels=levels,
-            spreads=tuple(np.max(spreads, axis=0).tolist()),
-            cohort_spreads=tuple(self._spreads(cohorts, levels, without, True)) if in_cohorts else None,
-            subject_spread=max(_subject_spread(folds) for folds, _ in kinds),
+            alone=alone,
+            in_cohort=phase_sd(lambda fold: fold.in_cohorts, [self.foreign], 0.0),
+            with_draws=phase_sd(lambda fold: fold.with_draws, [self.familiar], _SUBJECT_PHASE_SD),
             misfit_limit=float(max(SETTINGS.misfit_over_median * median, SETTINGS.misfit_over_rare * rare, 1.0)),
         )
 
-    def _spreads(
-        self, parts: list[Outcomes], levels: tuple[float, ...], without: Array | None, foreign: bool
-    ) -> list[float]:
-        outcomes = Outcomes.joined(parts)
-        kept = np.flatnonzero(~np.isin(outcomes.rows, [] if without is None else without))
-        if not len(kept):
-            return [0.0] * len(levels)
-        rows, weights = outcomes.rows[kept], np.ones(len(kept))
-        if foreign:  # each study has one vote, which its tissues share
-            studies, groups = self.training.studies[rows], self.training.strata[rows]
-            weights /= np.bincount(groups)[groups]
-            for members in groups_of(studies):
-                weights[members] /= weights[members].sum()
-        units = len(np.unique(self.training.subjects[rows]))
-        # Sharpening claims more than the model does, which only much evidence from all round the cycle can justify.
-        plenty = units >= _FEWEST_TO_SHARPEN[0] and len(rows) >= _FEWEST_TO_SHARPEN[1]
-        sharpen = plenty and not foreign and self.familiar[0].clock.unsampled is None
-        spreads = trial_spreads(self.training.period)
-        tried = np.flatnonzero(sharpen | (spreads >= 0))
-        return [
-            least_spread(outcomes.covering[np.ix_(tried, kept)], spreads[tried], weights, level) for level in levels
-        ]
-
-
-def _subject_spread(folds: list[Fold]) -> float:
-    alone = np.concatenate([fold.alone.errors for fold in folds])
-    errors = np.concatenate([fold.joint_errors for fold in folds])
-    if len(errors) < len(alone) / 2:  # no repeated draws to learn from: take half the error to be the subject's
-        errors = alone / np.sqrt(2)
-    return float(np.sqrt(np.sum(errors**2) / max(len(errors), 1)))
+    def _phase_sd(self, parts: list[Outcomes], without: Array | None) -> float | None:
+        """Each study has one vote, which its tissues share. None where no sample is left to learn from."""
+        rows = np.concatenate([np.zeros(0, int), *(part.rows for part in parts)])
+        kept = ~np.isin(rows, [] if without is None else without)
+        if not kept.any():
+            return None
+        studies, strata = self.training.studies[rows[kept]], self.training.strata[rows[kept]]
+        weights = 1 / np.bincount(strata)[strata]
+        weights /= np.bincount(studies, weights)[studies]
+        both = [part.covering for part in parts], [part.covering_within for part in parts]
+        return max(least_phase_sd(np.hstack(covering)[:, kept], weights, LEVEL) for covering in both)

@@ -10,9 +10,11 @@ from tissuetime.core.arrays import Array, canonical_order, groups_of, observed_m
 from tissuetime.core.circle import TURN
 from tissuetime.core.posterior import mean_point
 from tissuetime.methods.clocks.model import Clock
+from tissuetime.methods.clocks.settings import SETTINGS
 from tissuetime.methods.ordering.organisms import ORGANISMS, PeakHours
 from tissuetime.modelling.least_squares import residuals_of
-from tissuetime.modelling.phase.lab import LabFit, fit_lab
+from tissuetime.modelling.phase import settings as phase
+from tissuetime.modelling.phase.group import GroupFit, fit_group
 from tissuetime.modelling.phase.likelihood import Likelihood
 
 FEWEST_CLOCK_GENES = 6
@@ -116,7 +118,7 @@ def read(
             without = np.where(folds[columns] == fold, np.nan, panel)
             timed = (~np.isnan(without)).sum(axis=1) >= 3
             if timed.any():
-                points[rows[timed], 1 + fold] = mean_point(likelihood.single_draws(without[timed]).posterior)
+                points[rows[timed], 1 + fold] = mean_point(likelihood.posterior(without[timed]))
     concentration = np.average([fit.concentration for _, _, fit in fits], weights=[len(rows) for rows, _, _ in fits])
     return ModelReading(name, points, float(concentration))
 
@@ -126,11 +128,11 @@ def _less_covariates(panel: Array, design: Array) -> Array:
     return np.asarray(residuals_of(design, panel) + observed_mean(panel))
 
 
-def _fit(model: Clock, panel: Array) -> LabFit | None:
+def _fit(model: Clock, panel: Array) -> GroupFit | None:
     """None where the values are not the kind that the model knows."""
     panel = panel[(~np.isnan(panel)).sum(axis=1) >= model.fewest_features]
     if len(panel) < 3 or np.nanstd(observed_mean(panel)) < _LEAST_SPREAD:
         return None
-    some = canonical_order(panel)[:: -(-len(panel) // model.cohort.most_fitted)]
-    fit = fit_lab(model.profile, model.variation, model.cohort, panel[some])
-    return fit if fit.size <= _LARGEST_OFFSETS and fit.scatter <= model.cohort.most_scatter else None
+    some = canonical_order(panel)[:: -(-len(panel) // phase.SETTINGS.most_fitted)]
+    fit = fit_group(model.profile, model.variation, panel[some])
+    return fit if fit.size <= _LARGEST_OFFSETS and fit.scatter <= SETTINGS.most_scatter else None

@@ -1,6 +1,7 @@
 """The features of a study whose peak times are known: an organism's core clock genes, or the user's markers."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from tissuetime.methods.clocks.model import Clock
 from tissuetime.methods.ordering.clock_genes import KnownPeaks, known_peaks, names_to_find
 from tissuetime.methods.ordering.markers import span_a_plane
 from tissuetime.study.genes import GeneNames, most_variable_features
+from tissuetime.study.species import species_by_ids
 from tissuetime.study.study import Study
 
 
@@ -21,7 +23,10 @@ def core_clock_genes(study: Study, names: GeneNames) -> KnownPeaks | None:
     if not 20 <= study.period <= 28:
         return None
     models = {name: read_model(BUNDLED / f"{name}.json", Clock) for name in ("mouse", "human")}
-    return known_peaks(most_variable_features(study, names_to_find(models), names), models)
+    known = known_peaks(most_variable_features(study, names_to_find(models), names), models)
+    if known is not None and (species := species_by_ids(study)) in known.models:
+        return replace(known, models={species: known.models[species]})
+    return known
 
 
 def own_markers(run: Run, study: Study, peak_times: Mapping[str, float], names: GeneNames) -> KnownPeaks:

@@ -90,6 +90,11 @@ class Timeline(msgspec.Struct, frozen=True, tag_field="kind", tag="timeline"):
         return True
 
     @property
+    def knows_brain(self) -> bool:
+        """Always false: a model of time on a line knows one tissue."""
+        return False
+
+    @property
     def least_count(self) -> float:
         """Always zero: no gene is left out of a sample for having too few reads."""
         return 0.0

@@ -2,8 +2,8 @@
 
     x[i] = offset + amplitude * curve(t[i]) + noise,    offset ~ N(0, size * offset covariance),    t[i] ~ design
 
-The times are unknown, and so is the design: the samples may be spread round the cycle, fall in a window of any width
-and place, or all be from one moment. Each design, amplitude and size of offset is a hypothesis. For each, the offset is
+The times are unknown, and so is the design: the samples may be spread round the cycle, or fall in a window of any
+width and place, down to one moment. Each design, amplitude and size of offset is a hypothesis. For each, the offset is
 fitted by expectation-maximisation, and the hypotheses are then weighed by their evidence. None is chosen, so a cohort
 from part of the day keeps its uncertainty about which part that was.
 
@@ -13,7 +13,6 @@ Everything here is on contrasts of the genes along which the noise is white and 
 from dataclasses import dataclass
 from functools import cache
 
-import msgspec
 import numpy as np
 from scipy import special
 
@@ -21,63 +20,13 @@ from tissuetime.core import circle
 from tissuetime.core.arrays import Array
 from tissuetime.core.posterior import circle_grid, normalise
 from tissuetime.modelling.phase.curves import Projection, waves_at
+from tissuetime.modelling.phase.settings import SETTINGS, CohortSettings
 
 _GRID = circle_grid(1, 72)
 _HARMONICS = waves_at(_GRID)  # (grid, waves)
 _CENTRES = circle_grid(1, 24)
 _SHIFT_STEPS = np.linspace(-3, 3, 25)  # in prior SDs
 _DEEP = -600  # the log of a factor that still has a product with another in double precision
-
-
-class CohortSettings(msgspec.Struct, frozen=True):
-    """Priors and limits for calibrating on a cohort.
-
-    They are saved with a model, since a cohort's times depend on them. Lengths of time are shares of the cycle.
-    """
-
-    # No cohort follows the model exactly, so however large it is, it counts as at most this many samples.
-    most_effective: float = 30.0
-    most_fitted: int = 500  # samples; the rest could add nothing to that
-
-    # The prior on designs. What the first two leave is shared evenly among the windows.
-    whole_cycle_share: float = 0.35
-    one_moment_share: float = 0.25
-    window_half_widths: tuple[float, ...] = (0, 2 / 24, 4 / 24, 6 / 24, 8 / 24)
-    window_edge: float = 0.75 / 24  # the SD of individuals' phases about their sampling times
-    stray_share: float = 0.02  # of samples that lie outside their cohort's design
-
-    alone_power: float = 2.0  # a cohort's concentration to this power is the weight of each sample's posterior alone
-    noise_log_sd: float = 0.7  # a lab's noise variance is usually within a factor of two of the training data's
-    most_spread: float = 100.0  # rhythm over noise, in variance; clearer than this, individuals' own phases show
-    rounds: int = 4  # of expectation-maximisation, which starts from each design's own mean
-    most_sizes: int = 3  # of offset that are carried along; the cohort's mean rules out the others
-    most_scenarios: int = 32  # that are kept: enough for each hour of the day, and a few amplitudes
-
-    # Groups that nobody named are split apart only if they differ by both of these, in mean square:
-    split_over_noise: float = 3.0  # times their own scatter, which is more than people differ by
-    split_over_offsets: float = 0.35  # times the offsets between labs, which is more than a gene's own rhythm gives
-
-    most_scatter: float = 12.0  # times the training noise; labs and platforms alone do not explain more
-    misfit_over_median: float = 3.0  # a sample that fits its cohort's offsets this much worse is timed alone
-
-    def __post_init__(self) -> None:
-        shares = (self.whole_cycle_share, self.one_moment_share, self.stray_share, self.window_edge)
-        counts = (self.most_fitted, self.rounds, self.most_sizes, self.most_scenarios, len(self.window_half_widths))
-        sizes = (
-            self.most_effective,
-            self.alone_power,
-            self.noise_log_sd,
-            self.most_spread,
-            self.split_over_noise,
-            self.misfit_over_median,
-        )
-        sound = all(0 < share < 1 for share in shares) and self.whole_cycle_share + self.one_moment_share < 1
-        if not (sound and all(1 <= count <= 2000 for count in counts) and all(0 < size < 1e6 for size in sizes)):
-            raise ValueError("the cohort settings are out of range")
-
-    def effective(self, samples: int) -> float:
-        """The effective sample size of a cohort of this many samples, which levels off at `most_effective`."""
-        return samples / (1 + (samples - 1) / self.most_effective)
 
 
 @dataclass(frozen=True)
@@ -110,6 +59,7 @@ class Hypotheses:
     sizes: Array
     mean_harmonics: Array  # (hypotheses, waves): the mean of the samples' cosines and sines
     shifts: Array  # of the clock against known times, in cycles
+    is_narrow: Array  # the design is a window of a few hours at most
 
     @classmethod
     def joined(cls, parts: list["Hypotheses"]) -> "Hypotheses":
@@ -118,19 +68,16 @@ class Hypotheses:
 
 
 @cache
-def _designs(settings: CohortSettings) -> tuple[Array, Array]:
-    """Each design's distribution of times (designs, grid), and its log prior weight."""
+def _designs(settings: CohortSettings) -> tuple[Array, Array, Array]:
+    """Each design's distribution of times (designs, grid), its log prior weight, and whether it is narrow."""
     distance = circle.distance(_GRID, _CENTRES[:, None], 1)
     windows = [special.ndtr((half - distance) / settings.window_edge) for half in settings.window_half_widths]
-    density = np.vstack([np.ones(len(_GRID)), distance < 1e-9, *windows])
+    density = np.vstack([np.ones(len(_GRID)), *windows])
     density /= density.sum(axis=1, keepdims=True)
     window_count = len(windows) * len(_CENTRES)
-    weights = np.r_[
-        settings.whole_cycle_share,
-        np.full(len(_CENTRES), settings.one_moment_share / len(_CENTRES)),
-        np.full(window_count, (1 - settings.whole_cycle_share - settings.one_moment_share) / window_count),
-    ]
-    return (1 - settings.stray_share) * density + settings.stray_share / len(_GRID), np.log(weights)
+    weights = np.r_[settings.whole_cycle_share, np.full(window_count, (1 - settings.whole_cycle_share) / window_count)]
+    is_narrow = np.r_[False, np.repeat(settings.window_half_widths, len(_CENTRES)) <= settings.narrow_half_width]
+    return (1 - settings.stray_share) * density + settings.stray_share / len(_GRID), np.log(weights), is_narrow
 
 
 def _log_evidence_of_mean(cohort: Whitened, unexplained: Array, size: float) -> Array:
@@ -150,10 +97,10 @@ def _likely_sizes(cohort: Whitened, prior: Prior, most: int) -> list[tuple[float
     return [(prior.sizes[place], prior.size_weights[place]) for place in kept]
 
 
-def untimed_hypotheses(cohort: Whitened, prior: Prior, settings: CohortSettings) -> Hypotheses:
+def untimed_hypotheses(cohort: Whitened, prior: Prior) -> Hypotheses:
     """Weigh each combination of amplitude, offset size and sampling design, for samples of unknown time."""
-    designs, log_design_weights = _designs(settings)
-    sizes, count = _likely_sizes(cohort, prior, settings.most_sizes), len(designs)
+    designs, log_design_weights, is_narrow = _designs(SETTINGS)
+    sizes, count = _likely_sizes(cohort, prior, SETTINGS.most_sizes), len(designs)
     projections = cohort.deviations @ cohort.waves.T @ _HARMONICS.T  # (samples, grid)
     parts = []
     for place, amplitude in enumerate(prior.amplitudes):
@@ -161,15 +108,12 @@ def untimed_hypotheses(cohort: Whitened, prior: Prior, settings: CohortSettings)
         curve = amplitude * _HARMONICS @ cohort.waves  # (grid, contrasts)
         for size, size_weight in sizes:
             log_evidence, times = _fit_designs(
-                cohort, by_sample, designs, cohort.means[place], curve, size, settings.rounds
+                cohort, by_sample, designs, cohort.means[place], curve, size, SETTINGS.rounds
             )
             log_prior = log_design_weights + np.log(prior.amplitude_weights[place] * size_weight)
             log_weights = log_evidence + cohort.effective_samples * log_scale.mean() + log_prior
-            parts.append(
-                Hypotheses(
-                    log_weights, np.full(count, place), np.full(count, size), times @ _HARMONICS, np.zeros(count)
-                )
-            )
+            places, shifts = np.full(count, place), np.zeros(count)
+            parts.append(Hypotheses(log_weights, places, np.full(count, size), times @ _HARMONICS, shifts, is_narrow))
     return Hypotheses.joined(parts)
 
 
@@ -201,9 +145,7 @@ def _fit_designs(
     return np.where(underflowed, -1e30, log_evidence), times
 
 
-def timed_hypotheses(
-    cohort: Whitened, prior: Prior, settings: CohortSettings, cycles: Array, shift_sd: float
-) -> Hypotheses:
+def timed_hypotheses(cohort: Whitened, prior: Prior, cycles: Array, shift_sd: float) -> Hypotheses:
     """Weigh each combination of amplitude, offset size and phase shift, for samples of known time (in cycles)."""
     shifts = _SHIFT_STEPS * shift_sd
     mean_harmonics = waves_at(cycles + shifts[:, None]).mean(axis=1)
@@ -216,5 +158,6 @@ def timed_hypotheses(
         for size, size_weight in zip(prior.sizes, prior.size_weights, strict=True):
             log_prior = np.log(prior.amplitude_weights[place] * size_weight) - _SHIFT_STEPS**2 / 2
             log_weights = of_deviations + _log_evidence_of_mean(cohort, unexplained, size) + log_prior
-            parts.append(Hypotheses(log_weights, np.full(count, place), np.full(count, size), mean_harmonics, shifts))
+            places, sizes = np.full(count, place), np.full(count, size)
+            parts.append(Hypotheses(log_weights, places, sizes, mean_harmonics, shifts, np.zeros(count, bool)))
     return Hypotheses.joined(parts)

@@ -10,12 +10,13 @@ import numpy as np
 from tissuetime.core import circle
 from tissuetime.core.arrays import Array, codes, groups_of, missing_patterns
 from tissuetime.core.posterior import circle_grid, mean_point, normalise
-from tissuetime.modelling.bases import harmonic_design
-from tissuetime.modelling.phase.curves import HARMONICS
+from tissuetime.modelling.phase.curves import waves_at
 from tissuetime.modelling.phase.likelihood import level_free_precision
 from tissuetime.modelling.phase.profile import Profile
 
 _MOST_KEPT = 32
+_APART = 1 / 6  # of the cycle: a draw this far from its subject's others prompts a check of the gaps
+_EVIDENCE_IN_ALL, _EVIDENCE_FOR_EACH = 8, 2  # the log likelihood that rejects the gaps
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ class DrawsLikelihood:
 
     def of_first_time(self, values: Array, gaps: Array) -> Array:
         """The log likelihood of the first draw's time. Shapes: (draws, genes) and (draws,) in, (grid,) out."""
-        profile, mixture, scenarios = self.profile, self.profile.ladder, self.profile.scenarios
+        profile, mixture, scenarios = self.profile, self.profile.mixture, self.profile.scenarios
         grid, genes = circle_grid(self.period), values.shape[1]
         # A residual is x - offset - amplitude * curve. These sums over the draws give its squares for any scenario.
         information = np.zeros((genes, genes))
@@ -60,9 +61,7 @@ class DrawsLikelihood:
         for rows, present in missing_patterns(values):
             precision = self._precision(present)
             x = np.nan_to_num(values[rows] - profile.mesor)
-            harmonics = harmonic_design(grid + gaps[rows, None], self.period, HARMONICS)[
-                ..., 1:
-            ]  # (draws, grid, waves)
+            harmonics = waves_at((grid + gaps[rows, None]) / self.period)  # (draws, grid, waves)
             weighted_waves = profile.waves @ precision
             information += len(rows) * precision
             weighted_x += x.sum(axis=0) @ precision
@@ -105,7 +104,7 @@ class DrawsLikelihood:
         if (shared := self._shared.get(key)) is not None:
             return shared
         profile = self.profile
-        priors = profile.between + np.array(profile.ladder.platforms)[:, None, None] * profile.platform_covariance
+        priors = profile.between + np.array(profile.mixture.platforms)[:, None, None] * profile.platform_covariance
         variances, directions = np.linalg.eigh(priors)
         roots = directions * np.sqrt(np.maximum(variances, 0))[:, None, :]
         strengths, rotations = np.linalg.eigh(roots.mT @ information @ roots)
@@ -115,13 +114,11 @@ class DrawsLikelihood:
         return shared
 
 
-def joined(
-    likelihood: DrawsLikelihood, panel: Array, draws: Draws, posterior: Array, apart: float, limits: tuple[float, float]
-) -> tuple[Array, dict[str, Array]]:
+def joined(likelihood: DrawsLikelihood, panel: Array, draws: Draws, posterior: Array) -> tuple[Array, dict[str, Array]]:
     """Replace, in place, the posterior of each draw that has company by the subject's, shifted by its gap.
 
-    The gaps are checked where a draw alone lies over `apart` of a cycle from the others. They are rejected if those
-    that the draws themselves suggest fit better by `limits`: a log likelihood in all, and one for each draw.
+    The gaps are checked where a draw alone lies far from the others. They are rejected if those that the draws
+    themselves suggest fit much better.
     """
     assert draws.collected is not None
     period, grid = likelihood.period, circle_grid(likelihood.period)
@@ -132,9 +129,9 @@ def joined(
         far_apart[rows] = gaps.max() > 3 * period
         first, evidence = normalise(likelihood.of_first_time(panel[rows], gaps))
         alone = circle.to_time(mean_point(posterior[rows]), period)
-        if circle.distance(alone - gaps, circle.to_time(mean_point(first), period), period).max() >= apart * period:
+        if circle.distance(alone - gaps, circle.to_time(mean_point(first), period), period).max() >= _APART * period:
             free = normalise(likelihood.of_first_time(panel[rows], alone - alone[0]))[1]
-            disagree[rows] = free - evidence > limits[0] + limits[1] * len(rows)
+            disagree[rows] = free - evidence > _EVIDENCE_IN_ALL + _EVIDENCE_FOR_EACH * len(rows)
         if not disagree[rows[0]]:
             joint[rows] = True
             posterior[rows] = [np.interp(grid - gap, grid, first, period=period) for gap in gaps]

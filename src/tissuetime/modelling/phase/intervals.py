@@ -34,10 +34,13 @@ def half_widths(posterior: Array, times: Array, phase_sd: Array | float, level: 
     return Arcs(with_phase_error(posterior, phase_sd), times, 1).half_width(level)
 
 
-def covering_levels(posterior: Array, times: Array, truth: Array) -> Array:
-    """The least level at which each interval holds the truth, for a range of phase SDs. Shape: (SDs, samples)."""
+def covering_levels(posterior: Array, times: Array, truth: Array, factor: float = 1.0) -> Array:
+    """The least level at which each interval holds the truth, for a range of phase SDs. Shape: (SDs, samples).
+
+    These samples take `factor` times each SD.
+    """
     errors = circle.distance(times, truth, 1)
-    return np.array([Arcs(with_phase_error(posterior, sd), times, 1).mass(errors) for sd in _TRIAL_SDS])
+    return np.array([Arcs(with_phase_error(posterior, factor * sd), times, 1).mass(errors) for sd in _TRIAL_SDS])
 
 
 def least_phase_sd(covering: Array, weights: Array, level: float) -> float:

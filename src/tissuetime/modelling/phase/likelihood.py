@@ -24,14 +24,6 @@ _FREE_LEVEL = 1e4  # a variance shared by all genes, so large that their level s
 
 
 @dataclass(frozen=True)
-class Evidence:
-    """Each sample's posterior over time, and its misfit to the profile."""
-
-    posterior: Array  # (samples, grid)
-    misfit: Array  # (samples,)
-
-
-@dataclass(frozen=True)
 class Eigenbasis:
     """Contrasts of the genes that are independent under one covariance, and under a platform's offsets too.
 
@@ -68,28 +60,40 @@ class Likelihood:
         self.profile = profile
         self._bases: dict[bytes, list[Eigenbasis]] = {}
 
-    def single_draws(self, values: Array) -> Evidence:
-        """The posterior and misfit of each row of `values` (samples, genes). Missing genes are integrated out."""
+    def posterior(self, values: Array) -> Array:
+        """Of each sample's time. Missing genes are integrated out. Shape: (samples, genes) in, (samples, grid) out."""
         posterior = np.empty((len(values), CIRCLE_POINTS), np.float32)
-        mixture, scenarios = self.profile.ladder, self.profile.scenarios
-        log_weights = np.log(np.outer(mixture.platform_weights, scenarios.weights)).ravel()
+        mixture, scenarios = self.profile.mixture, self.profile.scenarios
+        log_weights = np.log(np.outer(mixture.platform_weights, scenarios.weights))
+        log_prior = (log_weights[..., None] + scenarios.log_time_priors()).reshape(-1, CIRCLE_POINTS)
         for rows, present in missing_patterns(values):
             by_noise = [
-                self._on_basis(values[rows], present, basis, np.array(mixture.platforms)).weighted(log_weights)
+                self._on_basis(values[rows], present, basis, np.array(mixture.platforms)).with_prior(log_prior)
                 for basis in self._bases_for(present)[1:]
             ]
             posterior[rows] = mixture_posterior(Quadratics.joined(by_noise))
-        return Evidence(posterior, self.misfit(values))
+        return posterior
 
     def misfit(self, values: Array) -> Array:
         """The squared Mahalanobis distance per degree of freedom, at the time and in the scenario that fit best."""
-        misfit, familiar = np.empty(len(values)), self.profile.ladder.familiar_platform
+        misfit, familiar = np.empty(len(values)), self.profile.mixture.familiar_platform
         for rows, present in missing_patterns(values):
             basis = self._bases_for(present)[0]
             best = self._on_basis(values[rows], present, basis, np.array([familiar])).largest()
             squared_distance = -2 * best - np.log(basis.variances + familiar).sum()
             misfit[rows] = np.maximum(squared_distance, 0) / len(basis.variances)
         return misfit
+
+    def log_density(self, values: Array) -> Array:
+        """Of each sample, at the time and in the scenario that fit best. It can be compared between profiles."""
+        density, familiar = np.empty(len(values)), np.array([self.profile.mixture.familiar_platform])
+        log_prior = self.profile.scenarios.log_time_priors()
+        for rows, present in missing_patterns(values):
+            basis = self._bases_for(present)[0]
+            log_jacobian = np.linalg.slogdet(basis.contrasts[:-1])[1]
+            density[rows] = self._on_basis(values[rows], present, basis, familiar).with_prior(log_prior).largest()
+            density[rows] += log_jacobian
+        return density
 
     def _on_basis(self, values: Array, present: Array, basis: Eigenbasis, platforms: Array) -> Quadratics:
         profile, scenarios = self.profile, self.profile.scenarios
@@ -106,7 +110,7 @@ class Likelihood:
         """For the training covariance, and then for each noise level."""
         if (bases := self._bases.get(present.tobytes())) is not None:
             return bases
-        profile, mixture = self.profile, self.profile.ladder
+        profile, mixture = self.profile, self.profile.mixture
         by_noise = [noise * profile.within + mixture.subject_share * profile.between for noise in mixture.noises]
         contrasts = platform_contrasts(profile, present)
         bases = []
@@ -129,7 +133,7 @@ def nearest_platform(profile: Profile, values: Array, offsets: Array) -> Array:
     nearest = np.zeros(len(values), int)
     if len(offsets) == 1:
         return nearest
-    covariance = timeless_covariance(profile, profile.ladder.usual_platform)
+    covariance = timeless_covariance(profile, profile.mixture.usual_platform)
     for rows, present in missing_patterns(values):
         weights = level_free_precision(covariance, present) @ offsets.T
         discriminant = np.nan_to_num(values[rows] - profile.mesor) @ weights - np.diag(offsets @ weights) / 2
@@ -139,7 +143,7 @@ def nearest_platform(profile: Profile, values: Array, offsets: Array) -> Array:
 
 def impute(profile: Profile, values: Array) -> Array:
     """Each missing gene's expected value given the sample's other genes."""
-    covariance = timeless_covariance(profile, profile.ladder.usual_platform) + _FREE_LEVEL
+    covariance = timeless_covariance(profile, profile.mixture.usual_platform) + _FREE_LEVEL
     filled = values.copy()
     for rows, present in missing_patterns(values):
         if not present.all():

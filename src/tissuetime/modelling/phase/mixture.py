@@ -14,9 +14,9 @@ import numpy as np
 from tissuetime.core.arrays import Array, chunks
 from tissuetime.core.posterior import CIRCLE_POINTS, circle_grid, normalise
 from tissuetime.modelling.bases import harmonic_design
-from tissuetime.modelling.phase.curves import HARMONICS
+from tissuetime.modelling.phase.curves import HARMONICS, waves_at
 
-_HARMONICS_ON_GRID = harmonic_design(circle_grid(1), 1, HARMONICS)[:, 1:].astype(np.float32)  # (grid, waves)
+_HARMONICS_ON_GRID = waves_at(circle_grid(1)).astype(np.float32)  # (grid, waves)
 _SQUARED_FREQUENCIES = np.repeat(np.arange(1, HARMONICS + 1) ** 2, 2).astype(np.float32)
 
 # A log likelihood of less curvature than this is smooth enough to be found at every sixth time and interpolated.
@@ -39,9 +39,10 @@ class Quadratics:
         """The mixture components of all the parts, concatenated."""
         return cls(*(np.concatenate([vars(part)[name] for part in parts]) for name in vars(parts[0])))
 
-    def weighted(self, log_weights: Array) -> "Quadratics":
-        """The same log likelihoods, with each component's log prior weight added."""
-        return Quadratics(self.constant + log_weights[:, None], self.linear, self.quadratic)
+    def with_prior(self, log_prior: Array) -> "Quadratics":
+        """The same log likelihoods, with the log prior of each component and time added. Shape: (components, grid)."""
+        top = log_prior.max(axis=1, keepdims=True)
+        return Quadratics(self.constant + top, self.linear, self.quadratic + (log_prior - top).astype(np.float32))
 
     def largest(self) -> Array:
         """Each sample's log likelihood at the time and in the component that fit it best. Shape: (samples,)."""

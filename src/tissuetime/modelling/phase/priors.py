@@ -10,6 +10,7 @@ AMPLITUDES = (0.0, *np.geomspace(0.1, 3.2, 21).round(3).tolist())  # a cohort ca
 PHASE_SD = 1.2 / 24  # of the cycle: how far the whole clock differs between studies, in general
 STOPPED_SHARE = 0.02  # the prior probability that a clock is not running
 PRIOR_STUDIES = 4.0  # the weight of these general priors, in studies
+_WEAKEST = 0.2  # the amplitude of the weakest tissues whose phases have been measured
 _AMPLITUDE_SMOOTHING = 0.3  # in logs: a new tissue's amplitude is near a known one's, not the same
 
 
@@ -41,7 +42,7 @@ class Variation(msgspec.Struct, frozen=True):
 
     amplitudes: tuple[float, ...] = AMPLITUDES
     amplitude_weights: tuple[float, ...] = tuple(amplitude_prior(np.array(AMPLITUDES), np.ones(1), np.ones(1)).tolist())
-    phase_sd: float = PHASE_SD  # of the cycle
+    phase_sd: float = PHASE_SD * 2**0.5  # of the cycle, between a new study and the origin, here that of one study
     tissues: list[Tissue] = []
     tissue_certainty: float = 0.85  # the weight of a named tissue's amplitude, against that of any tissue
     tissue_amplitude_sd: float = 0.4  # in logs: platforms stretch it too
@@ -50,6 +51,19 @@ class Variation(msgspec.Struct, frozen=True):
         weighted = len(self.amplitudes) == len(self.amplitude_weights) <= 100 and min(self.amplitude_weights) > 0
         if not (weighted and 0 <= min(self.amplitudes) <= max(self.amplitudes) < 100 and 0 <= self.phase_sd < 1):
             raise ValueError("the variation between labs is out of range")
+
+
+def new_lab_phase_sd(variation: Variation, offsets_over_noise: Array | float) -> Array:
+    """How far the whole clock of samples with offsets of this variance may be from the model's, in cycles.
+
+    Offsets within the noise suggest the training study's own conditions, and so its phase.
+    """
+    return np.asarray(variation.phase_sd * offsets_over_noise / (1 + offsets_over_noise))
+
+
+def phase_sd_factor(amplitude: float) -> float:
+    """How much more a clock of this amplitude varies in phase. A weak one, as in brain, is less tightly held."""
+    return float(np.clip(amplitude, _WEAKEST, 1) ** -0.5)
 
 
 def for_tissue(profile: Profile, variation: Variation, tissue: Tissue) -> tuple[Profile, Variation]:

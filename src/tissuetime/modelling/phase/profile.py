@@ -10,7 +10,9 @@ from collections.abc import Sequence
 import msgspec
 import numpy as np
 
+from tissuetime.core import circle
 from tissuetime.core.arrays import Array
+from tissuetime.core.posterior import CIRCLE_POINTS, circle_grid
 from tissuetime.modelling.bases import harmonic_design
 from tissuetime.modelling.phase.curves import HARMONICS
 
@@ -52,11 +54,27 @@ class Scenarios(msgspec.Struct, frozen=True):
     weights: Array  # (scenarios,)
     amplitudes: Array  # (scenarios,); 1 is that of the curves, and 0 a stopped clock
     offsets: Array  # (scenarios, genes)
+    mean_times: Array | None = None  # (scenarios, 2): the mean cosine and sine of a cohort's times; None for any time
 
     def __post_init__(self) -> None:
         count = len(self.offsets)
         if not (self.offsets.ndim == 2 and self.amplitudes.shape == (count,) and _are_weights(self.weights, count)):
             raise ValueError("the scenarios' arrays do not agree in shape")
+        if self.mean_times is not None and not (self.mean_times.shape == (count, 2) and self._lengths.max() < 1):
+            raise ValueError("the scenarios' times are out of range")
+
+    @property
+    def _lengths(self) -> Array:
+        return np.asarray(np.linalg.norm(np.asarray(self.mean_times), axis=1, keepdims=True))
+
+    def log_time_priors(self) -> Array:
+        """In each scenario, the von Mises prior on a sample's time, over a flat one. Shape: (scenarios, grid)."""
+        if self.mean_times is None:
+            return np.zeros((len(self.weights), CIRCLE_POINTS))
+        # The concentration that gives this mean length, by the approximation of Banerjee et al. (2005).
+        gain = (2 - self._lengths**2) / (1 - self._lengths**2)
+        cosines = self.mean_times @ circle.to_point(circle_grid(1), 1).T
+        return np.asarray(gain * cosines - np.log(np.i0(gain * self._lengths)))
 
     @classmethod
     def of_amplitudes(cls, amplitudes: Sequence[float], weights: Sequence[float], genes: int) -> "Scenarios":
@@ -76,7 +94,7 @@ class Profile(msgspec.Struct, frozen=True):
     within: Array  # (genes, genes)
     between: Array  # (genes, genes)
     scenarios: Scenarios
-    ladder: MixtureGrid = MixtureGrid()
+    mixture: MixtureGrid = MixtureGrid()
     offset_covariance: Array | None = None  # (genes, genes), where it was learnt
 
     def __post_init__(self) -> None:
@@ -112,12 +130,29 @@ class Profile(msgspec.Struct, frozen=True):
         if self.offset_covariance is not None:
             return self.offset_covariance
         levels = self.mesor - self.mesor.mean()
-        stretch = self.ladder.stretch * np.outer(levels, levels) / (levels.var() + 1)
+        stretch = self.mixture.stretch * np.outer(levels, levels) / (levels.var() + 1)
         return np.asarray(np.median(np.diag(self.covariance)) * (np.eye(len(levels)) + stretch))
+
+    @property
+    def offsets_over_noise(self) -> float:
+        """A typical gene's variance under `platform_covariance`, over that of its noise."""
+        return float(np.median(np.diag(self.platform_covariance)) / np.median(np.diag(self.covariance)))
 
     def curves(self, time: Array, period: float) -> Array:
         """Each gene's expected value at these times, mesor included. Shape: (times, genes)."""
         return np.asarray(harmonic_design(time, period, HARMONICS) @ self.coefficients)
+
+    def take(self, genes: Array) -> "Profile":
+        """The profile of the genes in these places."""
+        square = np.ix_(genes, genes)
+        return Profile(
+            self.coefficients[:, genes],
+            self.within[square],
+            self.between[square],
+            msgspec.structs.replace(self.scenarios, offsets=self.scenarios.offsets[:, genes]),
+            self.mixture,
+            self.platform_covariance[square],
+        )
 
     def shifted(self, cycles: float) -> "Profile":
         """The profile of a clock that is ahead by this share of a cycle."""

@@ -224,6 +224,7 @@ def _from_samples_in_rows(table: Table, ids: int, request: Request, format: str)
         sheet=table.sheet(about_samples),
         features_in_file=len(places),
         glimpse=None if wanted.all() else _glimpse(table, places),
+        all_ids=None if wanted.all() else features,
     )
     note = f"Samples are in rows. Columns taken as the sample sheet, not features: {listing(data.sheet.columns, 20)}."
     return data.noting(note if about_samples else "Samples are in rows.")

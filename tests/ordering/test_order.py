@@ -1,11 +1,12 @@
 import numpy as np
 import pandas as pd
 import pytest
-from ordering_studies import CLOCK_GENES
+from ordering_studies import CLOCK_GENES, waves
 from support import aligned_error, apart, coverage, flagged, real_study, shuffled, width
 
 import tissuetime as tt
 from tissuetime import simulate
+from tissuetime.methods.ordering.groups import feature_folds
 
 STUDY = simulate.time_course(36, 300)
 TRUTH = STUDY.sheet["time"]
@@ -30,6 +31,20 @@ def test_a_cycle_is_found_with_honest_intervals(ordered):
     assert figures["coverage"] > 0.85
     assert width(ordered.estimates) < 4
     assert "arbitrary" in ordered.summary["time_zero"]
+
+
+def test_an_ordering_that_rests_on_one_fold_of_the_features_gets_wider_intervals():
+    """The same rhythms are spread over all folds, or held by one, without which the cycle is lost."""
+    rng, names = np.random.default_rng(0), pd.Index([f"g{number}" for number in range(400)])
+    rhythms = waves(TRUTH, np.arange(24.0))
+    widths = []
+    for places in (np.arange(24), np.flatnonzero(feature_folds(names) == 0)[:24]):
+        values = rng.normal(9, 0.3, (36, 400))
+        values[:, places] += rhythms
+        found = tt.order(pd.DataFrame(values.T, names, STUDY.values.columns), scale="log", level=0.95)
+        assert found.verdict == "supported"
+        widths.append(width(found.estimates))
+    assert widths[1] > 2 * widths[0]
 
 
 def test_order_and_units_change_nothing(ordered):

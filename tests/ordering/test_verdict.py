@@ -48,7 +48,7 @@ def test_the_null_keeps_covariances_covariates_and_each_axis_own_shape():
     factors = np.c_[np.resize([-1, 1], 200), rng.uniform(-1, 1, 200)]
     factors = np.linalg.qr(factors - covariates @ (covariates.T @ factors))[0] * np.sqrt(200)
     axes = nulls.independent_axes((factors @ circle.to_point([0.5, 0.5 + np.pi / 2], 2 * np.pi)).T)
-    rotation = nulls.null_rotation(covariates, axes, rng)
+    (rotation,) = nulls.null_rotations(covariates, axes, 1, rng)
     np.testing.assert_allclose((rotation @ axes).T @ (rotation @ axes), axes.T @ axes, atol=0.01)
     np.testing.assert_allclose(covariates.T @ rotation, 0, atol=1e-5)
     assert sorted(((rotation @ factors) ** 4).mean(axis=0)) == pytest.approx([1, 1.8], abs=0.2)
@@ -153,6 +153,16 @@ def test_people_fill_a_disc_and_are_supported_without_invented_rhythms(seed):
     calls = tt.rhythms(values, ordering=found, scale="log").rhythms["rhythmic"].to_numpy()
     assert calls[:36].sum() >= 18
     assert calls[36:].sum() <= 5
+
+
+def test_a_strong_batch_that_leaks_into_the_phases_invents_few_rhythms():
+    rng = np.random.default_rng(0)
+    hours = rng.uniform(0, 24, 48)
+    values = cycling(rng, hours, amplitude=0.5) + np.outer(np.arange(48) % 2, rng.normal(0, 2, 400))
+    values = table(values + noise(rng, 48, factors=0))
+    calls = tt.rhythms(values, ordering=tt.order(values, scale="log"), scale="log").rhythms["rhythmic"].to_numpy()
+    assert calls[::4].sum() >= 20
+    assert calls.sum() - calls[::4].sum() <= 5
 
 
 def test_samples_with_no_rhythm_in_them_are_flagged_near_the_centre():

@@ -58,7 +58,7 @@ def _plane(figure: Figure, points: Array, samples: pd.Series, colours: pd.Series
 def _stability(figure: Figure, moves: Array, period: float) -> None:
     axes = figure.subplots()
     axes.hist(moves, bins=24, range=(0, period / 4))
-    axes.set(xlabel="Mean move of a sample (h)", ylabel="Resamples")
+    axes.set(xlabel="Mean move of a sample (h)", ylabel="Orderings")
     axes.yaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
 
 
@@ -80,7 +80,7 @@ def _ring_section(estimates: pd.DataFrame, parts: list[Group], sheet: pd.DataFra
             plots.append(Plot(f"plane_{len(plots)}", caption.format(name), draw, choice=name))
     moves = np.concatenate([part.ordered.resampled for part in parts]) * period
     stability = (
-        "The search was rerun on random parts of the features and samples. A sample typically moved "
+        "The ordering was found again without each tenth of the features. A sample typically moved "
         f"{np.median(moves):.1f} h."
     )
     plots.append(Plot("stability", stability, partial(_stability, moves=moves, period=period)))

@@ -8,7 +8,7 @@ from tissuetime.core.arrays import Array, codes, group_means, group_sums, groups
 from tissuetime.core.errors import require
 from tissuetime.core.spelling import spell
 from tissuetime.methods.ordering.clock_genes import KnownPeaks, ModelReading, read
-from tissuetime.methods.ordering.prepare import adjusted
+from tissuetime.methods.ordering.prepare import adjust
 from tissuetime.modelling.bases import indicators
 from tissuetime.study.diagnostics.columns import SheetColumn
 from tissuetime.study.study import crossed
@@ -84,7 +84,7 @@ def by_donor(cohort: Cohort, donors: Array) -> Cohort:
     """One row for each donor, with its tissues side by side."""
     count, features, tissues = donors.max() + 1, cohort.values.shape[1], cohort.tissues
     values = np.full((count, tissues.max() + 1, features), np.nan)
-    values[donors, tissues] = adjusted(cohort.values, cohort.design)
+    values[donors, tissues] = adjust(cohort.values, cohort.design, np.arange(features)).of(slice(None))
     starts = np.arange(tissues.max() + 1)[:, None] * features
     known, reading = cohort.known, cohort.reading
     if known is not None:

@@ -9,16 +9,19 @@ import numpy as np
 import pandas as pd
 
 from tissuetime.core import circle
-from tissuetime.core.arrays import Array, codes
+from tissuetime.core.arrays import Array, canonical_order, observed_sd
 from tissuetime.core.circle import TURN
 from tissuetime.core.errors import InputError
-from tissuetime.core.intervals import estimate_table, guess_half_width, is_wide, normal_half_width
+from tissuetime.core.intervals import estimate_table, guess_half_width, is_wide
 from tissuetime.methods.ordering import origin, protect
 from tissuetime.methods.ordering.cohort import FOLDS, Cohort, across_tissues, by_donor
 from tissuetime.methods.ordering.methods import OrderingMethod
 from tissuetime.methods.ordering.order import Ordered, order
-from tissuetime.methods.ordering.prepare import usable_features
+from tissuetime.methods.ordering.prepare import feature_chunks, usable_features
+from tissuetime.methods.ordering.settings import SETTINGS
 from tissuetime.modelling.cosinor import cosinor
+
+_WITHIN_ONE_SD = 0.68
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,7 @@ class Group:
     """One group of a study's samples, and its ordering."""
 
     name: str  # empty where the samples are ordered all together
-    rows: Array
+    rows: Array  # in the order of the ordering's arrays
     ordered: Ordered
     units: int  # that were ordered: samples, or donors
     model: str  # the bundled one that the markers' ordering started from, if any
@@ -66,15 +69,23 @@ def order_group(
     jobs: int | None,
 ) -> Group:
     """Order the samples in `rows`. With `donors`, each donor is ordered once, on all of its tissues."""
+    rows = _in_canonical_order(cohort.values, rows)
     cohort, units = across_tissues(cohort.rows(rows)), np.arange(len(rows))
     if donors is not None:
-        units = codes(donors[rows])
+        units = pd.factorize(donors[rows])[0]
         cohort = by_donor(cohort, units)
     with _naming(name):
         ordered = order(cohort, method, options, seed, jobs).rows(units)
     if donors is not None:  # a donor's tissues are not replicates
         ordered = replace(ordered, units=np.arange(len(rows)))
     return Group(name, rows, ordered, len(cohort.values), cohort.reading.model if cohort.reading else "")
+
+
+def _in_canonical_order(values: Array, rows: Array) -> Array:
+    """In an order set by the values alone, every random choice falls on the same samples however a file was sorted."""
+    spreads = np.concatenate([observed_sd(values[rows, part]) for part in feature_chunks(values)])
+    most_variable = np.argsort(-spreads)[: SETTINGS.pool]
+    return np.asarray(rows[canonical_order(values[np.ix_(rows, most_variable)])])
 
 
 def with_one_origin(
@@ -101,8 +112,9 @@ def with_one_origin(
     turned, directed = [], True
     for group in groups:
         ordered = group.ordered
+        sd = ordered.half_widths(_WITHIN_ONE_SD) * TURN
         with _naming(group.name):
-            turn, error, settled = origin.by_known_times(ordered.angles, known[group.rows], ordered.sd, by_markers)
+            turn, error, settled = origin.by_known_times(ordered.angles, known[group.rows], sd, by_markers)
         turned.append(_turned(group, turn, error))
         directed &= settled
     return turned, Origin(by_markers, directed)
@@ -116,7 +128,7 @@ def _aligned_to(first: Group, group: Group, values: Array) -> tuple[Group, bool]
 
 
 def _turned(group: Group, turn: circle.Alignment, error: float) -> Group:
-    return replace(group, ordered=replace(group.ordered.turned(turn), sd=np.hypot(group.ordered.sd, error)))
+    return replace(group, ordered=group.ordered.turned(turn, error))
 
 
 def sample_table(groups: list[Group], left_out: dict[str, Array], period: float, level: float) -> pd.DataFrame:
@@ -131,7 +143,7 @@ def sample_table(groups: list[Group], left_out: dict[str, Array], period: float,
         # With no cycle shown, the only honest interval is that of a guess.
         half[rows] = guess_half_width(period, level)
         if ordered.verdict.supported:
-            half[rows] = np.minimum(normal_half_width(ordered.sd * hours, level), half[rows])
+            half[rows] = np.minimum(ordered.half_widths(level) * period, half[rows])
         unsupported[rows], outliers[rows] = not ordered.verdict.supported, ordered.outliers
         near_centre[rows], stalled[rows] = ordered.near_centre, ordered.stalled
     raised = {"unsupported": unsupported, "outlier": outliers, "no_rhythm_seen": stalled}
@@ -153,16 +165,17 @@ def feature_table(groups: list[Group], values: Array, features: pd.Index, period
     """The features that could have shaped the ordering. Their fits describe it; they are no test of rhythm."""
     rows = np.concatenate([group.rows for group in groups])
     angles = np.concatenate([group.ordered.angles for group in groups])
-    fit = cosinor(values[rows], angles * period / TURN, period)
+    fits = [cosinor(values[rows, part], angles * period / TURN, period) for part in feature_chunks(values)]
     table = pd.DataFrame({"feature": features, "fold": feature_folds(features)})
-    table = table.assign(peak_time=fit.peak_time, amplitude=fit.amplitude, r2=fit.r2)
+    for name in ("peak_time", "amplitude", "r2"):
+        table[name] = np.concatenate([getattr(fit, name) for fit in fits])
     by_tissue = [group.ordered.inflation.reshape(-1, len(features)) for group in groups]
     table["inflation"] = np.vstack(by_tissue).mean(axis=0)
     used, outlier = np.zeros((2, len(table)), bool)
     periods = np.full(len(table), np.nan)
     for group in groups:
         if (fitted := group.ordered.protected) is None:
-            used[usable_features(values[group.rows])] = True
+            used[usable_features(values, group.rows)] = True
         else:
             used[fitted.columns] = True
             outlier[fitted.columns[fitted.outlier_features]] = True

@@ -9,19 +9,20 @@ from dataclasses import replace
 import numpy as np
 
 from tissuetime.core import circle
-from tissuetime.core.arrays import Array, chunks, principal_components, ratio
+from tissuetime.core.arrays import Array, principal_components, ratio
 from tissuetime.core.circle import TURN
-from tissuetime.methods.ordering import shape
+from tissuetime.methods.ordering import uncertainty
 from tissuetime.methods.ordering.case import Case
-from tissuetime.methods.ordering.cycle import Cycle, placed, shrunk_covariance
+from tissuetime.methods.ordering.cycle import Cycle, nuisance_count, plane_of
+from tissuetime.methods.ordering.placement import fit_curves, shrunk_covariance
+from tissuetime.methods.ordering.prepare import feature_chunks, unit_length
 from tissuetime.methods.ordering.selection import select_features
+from tissuetime.methods.ordering.settings import SETTINGS
 from tissuetime.modelling.bases import harmonic_design
 from tissuetime.modelling.least_squares import least_squares, residuals_of
 
-_MOST_FACTORS = 4
 
-
-def inflation(case: Case, cycle: Cycle, noise_share: float) -> Array:
+def inflation(case: Case, cycle: Cycle, least_noise: float) -> Array:
     """For each feature, the variance of its fitted waves where it has no rhythm, over the usual one.
 
     The larger of two figures is taken: what its correlations with the leading features promise, and what the factors
@@ -30,16 +31,17 @@ def inflation(case: Case, cycle: Cycle, noise_share: float) -> Array:
     design = np.c_[case.data.design, harmonic_design(cycle.angles, TURN, 2)[:, 1:]]
     dof = len(design) - np.linalg.matrix_rank(design)
     if not cycle.from_markers:  # a factor that was set aside may have leaked all the same
-        cycle = replace(cycle, scores=case.data.scores())
-        noise_share = shape.noise_share(placed(cycle.scores, case.data.design, cycle.angles)[1], noise_share)
+        curves = fit_curves(case.data.scores, case.data.covariates, cycle.angles[None])
+        cycle = replace(cycle, scores=case.data.scores, plane=plane_of(curves))
+    noise_share = uncertainty.noise_share(cycle.plane, least_noise)
     residuals = residuals_of(design, cycle.scores)
-    leaders = _unit(residuals[:, select_features(cycle.scores, cycle.angles[None]).of(0)])
+    leaders = unit_length(residuals[:, select_features(cycle.scores, cycle.angles[None]).of(0)])
     decoys = _decoys(leaders)
     factors, leaks = _leaking_factors(cycle, case.data.design, residuals, leaders, noise_share)
 
     excess = []
-    for part in chunks(case.residuals.shape[1], 5_000_000 // len(design)):
-        own = _unit(residuals_of(design, np.nan_to_num(case.residuals[:, part])))
+    for part in feature_chunks(case.cohort.values):
+        own = unit_length(residuals_of(design, np.nan_to_num(case.adjusted.of(part))))
         squared = (decoys.T @ own) ** 2
         with_others = (squared.sum(axis=0) - squared.max(axis=0)) / max(len(squared) - 1, 1)  # one may be itself
         expected = noise_share * np.maximum(dof * with_others - 1, 0)
@@ -55,8 +57,8 @@ def _decoys(leaders: Array) -> Array:
 
     Samples are placed by generalised least squares, so a factor that many leaders share counts about once.
     """
-    variances, directions = np.linalg.eigh(shrunk_covariance(leaders.T @ leaders))
-    return _unit(leaders @ (directions / np.sqrt(variances)) @ directions.T)
+    variances, directions = np.linalg.eigh(shrunk_covariance(leaders, SETTINGS.shared_noise))
+    return unit_length(leaders @ (directions / np.sqrt(variances)) @ directions.T)
 
 
 def _leaking_factors(
@@ -65,20 +67,24 @@ def _leaking_factors(
     """The largest other factors (samples, factors), and how far each has got into the cosine and sine (factors, 2).
 
     That shows in features' waves following their loadings. The phases' own error would show so too, and real rhythms
-    with it, so no leak is taken to be larger than the factor's part in the leaders' noise allows.
+    with it, so no leak is taken to be larger than the factor's part in the leaders' noise allows, unless the leaks
+    account for nearly all of a typical feature's wave.
     """
-    scaled = _unit(residuals)
-    factors = principal_components(scaled, int(np.clip(len(scaled) // 8, 1, _MOST_FACTORS)))[0]
+    scaled = unit_length(residuals)
+    factors = principal_components(scaled, nuisance_count(len(scaled)))[0]
     waves = np.linalg.qr(residuals_of(covariates, circle.to_point(cycle.angles, TURN)))[0]
     sizes = ratio(cycle.scores.T @ waves, np.linalg.norm(residuals, axis=0)[:, None], 0.0)
-    leaks = _robust_slopes(scaled.T @ factors, sizes)
+    loadings = scaled.T @ factors
+    leaks = _robust_slopes(loadings, sizes)
+    whole, left = (np.median((part**2).sum(axis=1)) for part in (sizes, sizes - loadings @ leaks))
+    if left < SETTINGS.plain_leak * whole:
+        return factors, leaks
     usual = np.sqrt(2 * noise_share * ((factors.T @ leaders) ** 2).mean(axis=1))
-    allowed = np.minimum(ratio(usual, np.linalg.norm(leaks, axis=1), 0.0), 1)
-    return factors, leaks * allowed[:, None]
+    return factors, _at_most(leaks, usual)
 
 
-def _unit(columns: Array) -> Array:
-    return ratio(columns, np.linalg.norm(columns, axis=0), 0.0)
+def _at_most(vectors: Array, lengths: Array) -> Array:
+    return np.asarray(vectors * np.minimum(ratio(lengths, np.linalg.norm(vectors, axis=1), 0.0), 1)[:, None])
 
 
 def _robust_slopes(loadings: Array, waves: Array) -> Array:

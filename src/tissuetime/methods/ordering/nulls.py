@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from tissuetime.core import circle
-from tissuetime.core.arrays import Array, principal_components
+from tissuetime.core.arrays import Array
 from tissuetime.core.circle import TURN
 from tissuetime.core.parallel import parallel_map
 from tissuetime.methods.ordering.markers import Markers
@@ -13,8 +13,8 @@ from tissuetime.methods.ordering.prepare import Prepared
 from tissuetime.methods.ordering.rings import leading_components, orthonormal, ring_evidence, ring_planes
 from tissuetime.methods.ordering.search import Found, best_of
 
-# None of 49 settles it one way and two of any number the other. Only a single exception earns 50 more.
-_STAGES = ([range(3), range(3, 9)], [range(9, 29), range(29, 49)], [range(49, 74), range(74, 99)])
+# Data with no cycle are mostly beaten by one of the first few, which settles it.
+_STAGES = ([1, 2], [4, 6], [18, 18])  # the sizes of batches of rotations, 49 in all
 
 
 def independent_axes(plane: Array) -> Array:
@@ -29,27 +29,26 @@ def independent_axes(plane: Array) -> Array:
     return np.asarray(turned[(flatness**2).sum(axis=1).argmax()].T)
 
 
-def _frame(covariates: Array, axes: Array, rng: np.random.Generator) -> Array:
-    """An orthonormal basis of what the covariates leave. It starts with the axes, and the rest is random."""
-    samples, fixed = covariates.shape
-    q, r = np.linalg.qr(np.c_[covariates, axes, rng.standard_normal((samples, samples - fixed - 2))])
-    return np.asarray((q * np.where(np.diag(r) < 0, -1, 1))[:, fixed:])
+def _frames(covariates: Array, axes: Array, rng: np.random.Generator) -> Array:
+    """Orthonormal bases of what the covariates leave. Each starts with one pair of axes, and the rest is random."""
+    count, (samples, fixed) = len(axes), covariates.shape
+    rest = rng.standard_normal((count, samples, samples - fixed - 2))
+    q, r = np.linalg.qr(np.concatenate([np.tile(covariates, (count, 1, 1)), axes, rest], axis=2))
+    signs = np.where(np.einsum("cii->ci", r) < 0, -1, 1)
+    return np.asarray((q * signs[:, None])[..., fixed:], np.float32)
 
 
-def null_rotation(covariates: Array, axes: Array, rng: np.random.Generator) -> Array:
-    """A rotation of the samples that shuffles each axis on its own, and turns all other directions at random."""
-    shuffled = rng.permuted(axes, axis=0)
-    return np.asarray((_frame(covariates, shuffled, rng) @ _frame(covariates, axes, rng).T).astype(np.float32))
+def null_rotations(covariates: Array, axes: Array, count: int, rng: np.random.Generator) -> Array:
+    """Rotations of the samples that shuffle each axis on its own, and turn all other directions at random."""
+    shuffled = rng.permuted(np.tile(axes, (count, 1, 1)), axis=1)
+    return np.asarray(_frames(covariates, shuffled, rng) @ _frames(covariates, axes[None], rng).mT)
 
 
-def _null_merits(data: Prepared, views: list[Array], axes: Array, seed: int, numbers: range) -> list[float]:
-    scores, covariates = data.scores(), principal_components(data.design)[0]
-    rotations = np.array([null_rotation(covariates, axes, np.random.default_rng([seed, number])) for number in numbers])
-    planes = zip(*(ring_planes(rotations @ components) for components in views), strict=True)
-    return [
-        best_of(rotation @ scores, np.concatenate(found), data.independent).merit
-        for rotation, found in zip(rotations, planes, strict=True)
-    ]
+def _null_merits(data: Prepared, components: Array, axes: Array, batch: tuple[int, list[int]]) -> list[float]:
+    count, seed = batch
+    rotations = null_rotations(data.covariates, axes, count, np.random.default_rng(seed))
+    planes = ring_planes(rotations @ components)
+    return [best_of(rotation @ data.scores, points).merit for rotation, points in zip(rotations, planes, strict=True)]
 
 
 def cycle_p(data: Prepared, found: Found, seed: int, jobs: int | None) -> float:
@@ -59,12 +58,12 @@ def cycle_p(data: Prepared, found: Found, seed: int, jobs: int | None) -> float:
     each axis of the ring, however far from normal. All that is lost is what makes a cycle: that a sample in the
     middle of one axis is at an end of the other.
     """
-    null = partial(_null_merits, data, leading_components(data), independent_axes(found.plane), seed)
+    null = partial(_null_merits, data, leading_components(data), independent_axes(found.plane))
     merits: list[float] = []
-    for batches in _STAGES:
+    for stage, sizes in enumerate(_STAGES):
+        batches = [(size, [seed, stage, place]) for place, size in enumerate(sizes)]
         merits += [merit for batch in parallel_map(null, batches, jobs, "Testing for a cycle") for merit in batch]
-        beaten = sum(merit >= found.merit for merit in merits)
-        if beaten > 1 or (beaten == 0 and len(merits) == 49):
+        if beaten := sum(merit >= found.merit for merit in merits):
             break
     return (1 + beaten) / (1 + len(merits))
 

@@ -1,27 +1,30 @@
-"""Ordering one set of samples: angles, a verdict, intervals, stability, and phases for honest rhythm tests."""
+"""Ordering one set of samples: angles and their posteriors, a verdict, and phases for honest rhythm tests."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from tissuetime.core import circle
-from tissuetime.core.arrays import Array, canonical_order, observed_median
+from tissuetime.core.arrays import Array
 from tissuetime.core.circle import TURN
 from tissuetime.core.errors import listing, require
 from tissuetime.core.parallel import one_blas_thread
 from tissuetime.core.spelling import spell
-from tissuetime.methods.ordering import protect, repeats, sheet
+from tissuetime.methods.ordering import protect, sheet
 from tissuetime.methods.ordering.case import Case, case_of
-from tissuetime.methods.ordering.cohort import FOLDS, Cohort, with_design
-from tissuetime.methods.ordering.cycle import Cycle, disagreement, placed, turned_plane
+from tissuetime.methods.ordering.cohort import Cohort, with_design
+from tissuetime.methods.ordering.cycle import Cycle, aligned, disagreement, plane_of, turned_plane
 from tissuetime.methods.ordering.leakage import inflation
 from tissuetime.methods.ordering.methods import OrderingMethod
+from tissuetime.methods.ordering.placement import fit_curves
 from tissuetime.methods.ordering.prepare import usable_features
+from tissuetime.methods.ordering.repeats import without_each_fold
 from tissuetime.methods.ordering.settings import SETTINGS
-from tissuetime.methods.ordering.uncertainty import angle_uncertainty
+from tissuetime.methods.ordering.uncertainty import mixed_posterior, plane_model
 from tissuetime.methods.ordering.verdict import Judged, Verdict, judge
 from tissuetime.modelling.bases import harmonic_design
 from tissuetime.modelling.least_squares import residuals_of
+from tissuetime.modelling.phase.intervals import half_widths
 
 FEWEST_SAMPLES, MOST_SAMPLES, FEWEST_FEATURES = 6, 50_000, 3
 _MOST_SUSPECTS = 4
@@ -29,78 +32,89 @@ _MOST_SUSPECTS = 4
 
 @dataclass(frozen=True)
 class Ordered:
-    """The result of ordering one cohort: each sample's angle and SD in radians, diagnostics, and the verdict."""
+    """The result of ordering one cohort: each sample's angle in radians and its posterior, and the verdict."""
 
     # One row for each sample
     angles: Array
-    sd: Array
+    posterior: Array  # samples x grid: of the angle's error, so it holds under any origin
     plane: Array
     outliers: Array
     near_centre: Array
     stalled: Array  # see `sheet.stalled`
     units: Array  # a code, shared by replicates
-    sample_shift: Array  # its typical move under resampling
+    sample_shift: Array  # its typical move when a fold of the features is left out
     crossfit: Array  # samples x folds: angles found without that fold's features; NaN where that failed
 
+    phase_sd: float  # in turns
     inflation: Array  # one for each feature: of the variance of a rhythm that is fitted on the crossfit angles
     verdict: Verdict
     by_markers: bool
     independent: int  # samples, with technical replicates counted once
-    resampled: Array  # each resample's mean distance from the ordering, in turns
+    resampled: Array  # each fold's mean distance from the ordering, in turns
     protected: protect.Protected | None
 
-    def turned(self, turn: circle.Alignment) -> "Ordered":
-        """The same ordering with another origin and direction."""
+    def half_widths(self, level: float) -> Array:
+        """Of each sample's interval, in turns."""
+        return half_widths(self.posterior, np.zeros(len(self.posterior)), self.phase_sd, level)
+
+    def turned(self, turn: circle.Alignment, error: float) -> "Ordered":
+        """The same ordering with another origin and direction. `error` is the origin's standard error, in radians."""
         return replace(
-            self, angles=turn(self.angles), crossfit=turn(self.crossfit), plane=turned_plane(self.plane, turn)
+            self,
+            angles=turn(self.angles),
+            crossfit=turn(self.crossfit),
+            plane=turned_plane(self.plane, turn),
+            phase_sd=float(np.hypot(self.phase_sd, error / TURN)),
         )
 
     def rows(self, places: Array) -> "Ordered":
         """The ordering with its per-sample arrays taken at these places, which may repeat."""
-        by_sample = ("angles", "sd", "plane", "outliers", "near_centre", "stalled", "units", "sample_shift", "crossfit")
-        return replace(self, **{name: getattr(self, name)[places] for name in by_sample})
+        names = ("angles", "posterior", "plane", "outliers", "near_centre", "stalled", "units", "sample_shift")
+        return replace(self, crossfit=self.crossfit[places], **{name: getattr(self, name)[places] for name in names})
 
 
 def order(
     cohort: Cohort, method: OrderingMethod, options: protect.ProtectOptions, seed: int, jobs: int | None
 ) -> Ordered:
     """Order a cohort's samples round a cycle, and judge whether the data support one. `options` are PROTECT's."""
-    # In an order set by the values alone, every random choice falls on the same samples however the file was sorted.
-    rows = canonical_order(cohort.values[:, _checked_features(cohort)])
-    cohort = cohort.rows(rows)
     with one_blas_thread():
-        case = case_of(cohort)
-        judged = _against_sheet(judge(case, seed, jobs), cohort, seed, jobs)
-    cycle = judged.cycle
-    case = replace(case, data=replace(case.data, independent_share=judged.independent.share))
+        case = case_of(cohort, _checked_features(cohort))
+        judged = _against_sheet(judge(case, seed, jobs), case, seed, jobs)
+    cycle, verdict = judged.cycle, judged.verdict
+    folds = without_each_fold(case, judged, jobs)
+    moves = np.nan_to_num(circle.distance(folds, cycle.angles, TURN), nan=TURN / 4)
+    fold_moves = moves.mean(axis=1) / TURN
 
-    moves = repeats.resampled_moves(cohort, case, cycle, seed, jobs)
-    shift = np.nan_to_num(observed_median(np.abs(moves)), nan=TURN / 4)
-    found = angle_uncertainty(cohort, judged, shift)
-    ordered = Ordered(
-        angles=cycle.angles,
-        sd=found.sd,
-        plane=cycle.plane,
-        outliers=_outliers(cycle),
-        near_centre=found.near_centre,
-        stalled=np.zeros(len(rows), bool),
-        units=judged.independent.units,
-        sample_shift=shift,
-        crossfit=np.full((len(rows), FOLDS), np.nan),
-        inflation=np.ones(len(cohort.folds)),
-        verdict=judged.verdict,
-        by_markers=judged.by_markers,
-        independent=case.data.independent,
-        resampled=np.nanmean(np.abs(moves), axis=1) / TURN,
-        protected=None,
-    )
+    angles, plane, protected = cycle.angles, cycle.plane, None
     if method.fit is not None:
-        ordered = _by_protect(ordered, case, method.fit(residuals_of(cohort.design, cohort.values), options, seed))
-    if ordered.verdict.supported:
-        ordered = _with_stalled(ordered, cohort)
-        crossfit = repeats.crossfit(cohort, case, cycle, jobs)
-        ordered = replace(ordered, crossfit=crossfit, inflation=inflation(case, cycle, found.noise_share))
-    return ordered.rows(np.argsort(rows))
+        protected = method.fit(residuals_of(cohort.design, cohort.values), options, seed)
+        angles = aligned(protected.angles, cycle.angles)
+        plane = plane_of(fit_curves(case.data.scores, case.data.covariates, angles[None]))
+        verdict = _on_protect(verdict, float(circle.distance(angles, cycle.angles, TURN).mean() / TURN))
+
+    stalled, inflations = np.zeros(len(angles), bool), np.ones(len(cohort.folds))
+    if verdict.supported:
+        verdict, stalled = _with_stalled(verdict, cycle, cohort)
+        inflations = inflation(case, cycle, judged.least_noise)
+    model = plane_model(case, judged)
+    return Ordered(
+        angles=angles,
+        posterior=mixed_posterior(model, judged, folds, angles),
+        plane=plane,
+        outliers=_outliers(cycle) if protected is None else protected.outlier_samples,
+        near_centre=model.near_centre(),
+        stalled=stalled,
+        units=judged.independent.units,
+        sample_shift=np.median(moves, axis=0),
+        crossfit=np.where(fold_moves < SETTINGS.agreement, folds.T, np.nan),
+        phase_sd=SETTINGS.phase_sd,
+        inflation=inflations,
+        verdict=verdict,
+        by_markers=judged.by_markers,
+        independent=round(len(angles) * judged.independent.share),
+        resampled=fold_moves,
+        protected=protected,
+    )
 
 
 def _checked_features(cohort: Cohort) -> Array:
@@ -122,15 +136,15 @@ def _checked_features(cohort: Cohort) -> Array:
     return columns
 
 
-def _against_sheet(judged: Judged, cohort: Cohort, seed: int, jobs: int | None) -> Judged:
+def _against_sheet(judged: Judged, case: Case, seed: int, jobs: int | None) -> Judged:
     """A cycle that follows a column of the sheet must still be there once that column is adjusted for."""
     if not judged.verdict.supported:
         return judged
-    cycle = judged.cycle
+    cycle, cohort = judged.cycle, case.cohort
     for column in sheet.suspects(cycle, cohort.design, cohort.columns, judged.independent.rows)[:_MOST_SUSPECTS]:
         design = np.c_[cohort.design, column.terms]
         if len(design) - np.linalg.matrix_rank(design) >= 4:
-            again = judge(case_of(with_design(cohort, design)), seed, jobs)
+            again = judge(case_of(with_design(cohort, design), case.usable), seed, jobs)
             remains = again.verdict.supported and disagreement(again.cycle.angles, cycle.angles) < SETTINGS.same_cycle
             # One quantity, such as the post-mortem interval, cannot make markers vary in their order all round.
             if remains or (cycle.from_markers and column.is_quantity):
@@ -147,47 +161,32 @@ def _against_sheet(judged: Judged, cohort: Cohort, seed: int, jobs: int | None) 
 
 def _with_second_opinion(judged: Judged, adjusted: Cycle, column: str) -> Judged:
     """The column may be moving the phases, or follow them by design, so the intervals hold both orderings."""
-    angles = judged.cycle.angles
-    apart = circle.distance(circle.align(adjusted.angles, angles, TURN)(adjusted.angles), angles, TURN)
     advice = (
         f"The phase also follows the sheet's '{column}'. The intervals hold the ordering adjusted for it too; if "
         f"it moves the values, give {spell('adjust')} {column}."
     )
-    verdict = replace(judged.verdict, advice=f"{judged.verdict.advice} {advice}".strip())
-    return replace(judged, verdict=verdict, stretch=np.hypot(judged.stretch, apart))
+    rivals = (*judged.rivals, aligned(adjusted.angles, judged.cycle.angles))
+    return replace(judged, verdict=judged.verdict.advising(advice), rivals=rivals)
 
 
-def _with_stalled(ordered: Ordered, cohort: Cohort) -> Ordered:
-    if not (found := sheet.stalled(ordered.angles, cohort.columns)):
-        return ordered
+def _with_stalled(verdict: Verdict, cycle: Cycle, cohort: Cohort) -> tuple[Verdict, Array]:
+    """The verdict with a warning about any label whose samples hardly move, and a mask of those samples."""
+    if not (found := sheet.stalled(cycle, cohort.columns)):
+        return verdict, np.zeros(len(cycle.angles), bool)
     advice = (
-        f"But all samples with {listing(found)} get nearly one time. Unless they were taken at one hour, their clock "
-        f"may have stopped, so they are flagged. {spell('group')} orders them apart."
+        f"But the samples with {listing(found)} hardly move round the cycle. Unless they were taken within a few "
+        f"hours, their clock may have stopped, so they are flagged. {spell('group')} orders them apart."
     )
-    stalled = np.isin(np.arange(len(ordered.angles)), np.concatenate(list(found.values())))
-    return replace(
-        ordered, stalled=stalled, verdict=replace(ordered.verdict, advice=f"{ordered.verdict.advice} {advice}".strip())
-    )
+    return verdict.advising(advice), np.isin(np.arange(len(cycle.angles)), np.concatenate(list(found.values())))
 
 
-def _by_protect(ordered: Ordered, case: Case, protected: protect.Protected) -> Ordered:
+def _on_protect(verdict: Verdict, turns_apart: float) -> Verdict:
     """The verdict is about the data; PROTECT's ordering shares it only if it follows the cycle that passed."""
-    angles = circle.align(protected.angles, ordered.angles, TURN)(protected.angles)
-    apart = circle.distance(angles, ordered.angles, TURN)
-    evidence = ordered.verdict.evidence | {"turns_from_default": float(apart.mean() / TURN)}
-    verdict = replace(ordered.verdict, evidence=evidence)
-    if verdict.supported and apart.mean() / TURN > SETTINGS.agreement:
+    evidence = verdict.evidence | {"turns_from_default": turns_apart}
+    if verdict.supported and turns_apart > SETTINGS.agreement:
         reason = "the data show a cycle, but PROTECT's ordering does not follow it"
-        verdict = Verdict(False, reason, "Use the default method, which does.", evidence)
-    return replace(
-        ordered,
-        angles=angles,
-        sd=np.hypot(ordered.sd, apart),
-        plane=placed(case.data.scores(), case.data.design, angles)[1],
-        outliers=protected.outlier_samples,
-        verdict=verdict,
-        protected=protected,
-    )
+        return Verdict(False, reason, "Use the default method, which does.", evidence)
+    return replace(verdict, evidence=evidence)
 
 
 def _outliers(cycle: Cycle) -> Array:

@@ -1,64 +1,28 @@
-"""The ordering found again on parts of the data: for its stability, and for honest tests of rhythm."""
-
-from dataclasses import replace
+"""The ordering found again without each fold of the features: for its intervals, and for honest tests of rhythm."""
 
 import numpy as np
 
-from tissuetime.core import circle
 from tissuetime.core.arrays import Array
-from tissuetime.core.circle import TURN
 from tissuetime.core.parallel import parallel_map
-from tissuetime.methods.ordering.case import Case, markers_of
-from tissuetime.methods.ordering.cohort import FOLDS, Cohort
-from tissuetime.methods.ordering.cycle import Cycle, disagreement, find
-from tissuetime.methods.ordering.prepare import prepare
-from tissuetime.methods.ordering.settings import SETTINGS
-
-_FEWEST_FEATURES = 3
+from tissuetime.methods.ordering.case import Case
+from tissuetime.methods.ordering.cohort import FOLDS
+from tissuetime.methods.ordering.cycle import aligned, blind, from_markers
+from tissuetime.methods.ordering.verdict import Judged
 
 
-def resampled_moves(cohort: Cohort, case: Case, cycle: Cycle, seed: int, jobs: int | None) -> Array:
-    """How far each sample moves when the search starts afresh on two thirds of the features and 90% of the samples.
+def without_each_fold(case: Case, judged: Judged, jobs: int | None) -> Array:
+    """Each fold's ordering, found afresh in the same way and turned to match the whole. Shape: (folds, samples).
 
-    A cycle that came from markers starts without one fold of them.
+    A fold's row is NaN where the other features allow no cycle.
     """
-    count, features = case.data.centred.shape
-
-    def moves(number: int) -> Array:
-        rng = np.random.default_rng([seed, number, 1])
-        rows = np.sort(rng.permutation(count)[: max(round(0.9 * count), min(count, 12))])
-        columns = np.sort(rng.permutation(features)[: max(2 * features // 3, min(features, _FEWEST_FEATURES))])
-        markers = None
-        if cycle.from_markers and case.markers is not None:
-            fewer = markers_of(cohort, case.residuals, case.markers.columns, number % FOLDS)
-            markers = fewer if fewer is not None and fewer.span_a_plane else case.markers
-        found = find(case.data.features(columns).rows(rows), markers and markers.rows(rows))
-        moved = np.full(count, np.nan)
-        moved[rows] = TURN / 4
-        if found is not None:
-            turn = circle.align(found.angles, cycle.angles[rows], TURN)
-            moved[rows] = circle.difference(turn(found.angles), cycle.angles[rows], TURN)
-        return moved
-
-    return np.array(parallel_map(moves, range(20 if count <= 1000 else 6), jobs, "Resampling"))
-
-
-def crossfit(cohort: Cohort, case: Case, cycle: Cycle, jobs: int | None) -> Array:
-    """For each fold, the cycle found afresh without its features, then turned to match the whole."""
-    data = case.data
+    cycle, folds = judged.cycle, case.cohort.folds[case.data.columns]
 
     def without(fold: int) -> Array:
-        kept = cohort.folds[data.columns] != fold
-        if kept.sum() >= _FEWEST_FEATURES:
-            rest = data.features(kept)
-            if not data.present.all():  # gaps were filled with the fold's help
-                rest = prepare(case.residuals, data.columns[kept], data.design)
-                rest = replace(rest, independent_share=data.independent_share)
-            markers = case.markers and markers_of(cohort, case.residuals, case.markers.columns, fold)
-            starts = [markers] if cycle.from_markers else [None, markers] if markers else [None]
-            for found in (find(rest, start) for start in starts):
-                if found is not None and disagreement(found.angles, cycle.angles) < SETTINGS.agreement:
-                    return circle.align(found.angles, cycle.angles, TURN)(found.angles)
-        return np.full(len(cycle.angles), np.nan)
+        rest, found = case.data.features(folds != fold), None
+        if not cycle.from_markers:
+            found = blind(rest, judged.independent.tested) if len(rest.columns) > 2 else None
+        elif (markers := case.markers(fold)) is not None:
+            found = from_markers(rest, markers)
+        return np.full(len(cycle.angles), np.nan) if found is None else aligned(found.angles, cycle.angles)
 
-    return np.array(parallel_map(without, range(FOLDS), jobs, "Ordering without each fold")).T
+    return np.array(parallel_map(without, range(FOLDS), jobs, "Ordering without each fold"))

@@ -6,52 +6,47 @@ import numpy as np
 from scipy import special
 
 from tissuetime.core.arrays import Array, principal_components
-from tissuetime.core.circle import TURN
 from tissuetime.methods.ordering.prepare import Prepared
 from tissuetime.methods.ordering.settings import SETTINGS
-from tissuetime.modelling.bases import harmonic_design
 
-_NOISE_SHARES = np.array([0.005, 0.01, 0.02, 0.04, 0.08, 0.15, 0.3, 0.6], np.float32)[:, None, None]
+NOISE_SHARES = (0.005, 0.6)  # the least and the most; a noisier ring cannot be told from a cloud
 
 
-def leading_components(data: Prepared) -> list[Array]:
-    """Three views, since no one scaling shows every study's cycle: the top features, all, and z-scores.
-
-    The z-scores are searched more deeply, for a cycle that lies behind stronger factors.
-    """
+def leading_components(data: Prepared) -> Array:
+    """Of the values as they are: z-scores would hide a strong cycle among faint ones. Each has variance 1."""
     samples = len(data.centred)
-    few, more = np.clip(data.independent // 3, 2, [6, 10]).tolist()
-    views = [(data.centred[:, : SETTINGS.narrow_pool], few), (data.scores(), more)]
-    if data.centred.shape[1] > 2 * SETTINGS.narrow_pool:
-        views.append((data.centred, few))
-    found = [principal_components(view, most)[0] for view, most in views]
-    return [(components * np.sqrt(samples)).astype(np.float32) for components in found if components.shape[1] >= 2]
+    most = int(np.clip(samples // 3, 2, SETTINGS.most_components))
+    components = principal_components(data.centred, most)[0]
+    return np.asarray(components * np.sqrt(samples), np.float32)
 
 
 def orthonormal(pair: Array) -> Array:
     """The nearest orthonormal pair to each (..., 2, k) pair of vectors, in closed form."""
-    x, y = pair[..., 0, :], pair[..., 1, :]
-    xx, yy, xy = (np.einsum("...k,...k->...", a, b)[..., None] for a, b in ((x, x), (y, y), (x, y)))
-    root = np.sqrt(np.maximum(xx * yy - xy**2, 0)) + 1e-6 * (xx + yy) + 1e-15
-    turned = np.stack([(yy + root) * x - xy * y, (xx + root) * y - xy * x], axis=-2)
-    return np.asarray(turned / (root * np.sqrt(xx + yy + 2 * root))[..., None])
+    gram = np.einsum("...ik,...jk->...ij", pair, pair)
+    xx, yy, xy = gram[..., :1, :1], gram[..., 1:, 1:], gram[..., :1, 1:]
+    trace = xx + yy
+    root = np.sqrt(np.maximum(xx * yy - xy**2, 0)) + 1e-6 * trace + 1e-15
+    inverse_root = ((trace + root) * np.eye(2, dtype=pair.dtype) - gram) / (root * np.sqrt(trace + 2 * root))
+    return np.asarray(inverse_root @ pair)
 
 
 def ring_planes(components: Array) -> list[Array]:
-    """For each of a stack of component matrices, the distinct rings found, as planes x 2 x samples.
+    """For each of a stack of component matrices, the samples' points on its distinct rings, as (rings, 2, samples).
 
     From every pair of components: push the samples onto the unit circle, take the plane nearest to that, repeat.
     """
     stack, samples, count = components.shape
     starts = np.eye(count, dtype=np.float32)[list(combinations(range(count), 2))]
-    planes, across = np.broadcast_to(starts, (stack, *starts.shape)), components.transpose(0, 2, 1)
+    planes = np.tile(starts, (stack, 1, 1, 1))
     for _ in range(SETTINGS.ring_rounds):
-        points = (planes.reshape(stack, -1, count) @ across).reshape(stack, -1, 2, samples)
+        points = (planes.reshape(stack, -1, count) @ components.mT).reshape(stack, -1, 2, samples)
         directions = points / np.sqrt(points[:, :, :1] ** 2 + points[:, :, 1:] ** 2 + 1e-12)
         planes = orthonormal((directions.reshape(stack, -1, samples) @ components).reshape(planes.shape))
-    flat = planes.reshape(stack, -1, count)
-    overlap = ((flat @ flat.transpose(0, 2, 1)) ** 2).reshape(stack, len(starts), 2, -1, 2).sum(axis=(2, 4)) / 2
-    distinct = ~np.tril(overlap > SETTINGS.same_plane, -1).any(axis=2)
+
+    axes = points.reshape(stack, -1, samples)
+    squared_cosines = (axes @ axes.mT / samples) ** 2
+    overlap = sum(squared_cosines[:, row::2, column::2] for row in range(2) for column in range(2)) / 2
+    distinct = np.tril(overlap > SETTINGS.same_plane, -1).sum(axis=2) == 0
     return [found[keep] for found, keep in zip(points, distinct, strict=True)]
 
 
@@ -63,13 +58,15 @@ def ring_log_likelihood(radius: Array, noise_share: Array) -> Array:
 
 
 def ring_evidence(points: Array) -> Array:
-    """Per sample, the log likelihood of a noisy ring over that of a normal cloud, at the noise that fits best.
+    """Per sample, the log likelihood of a noisy ring over that of a normal cloud.
 
-    `points` are whitened, (planes, 2, samples).
+    `points` are whitened, (planes, 2, samples). With a share s of noise, their radius has E r^4 = 8 - 4 (1 - s)^2.
     """
-    radius = np.sqrt(points[:, 0] ** 2 + points[:, 1] ** 2)
-    log_cloud = -(radius**2) / 2
-    return np.asarray((ring_log_likelihood(radius, _NOISE_SHARES) - log_cloud).mean(axis=-1).max(axis=0))
+    squares = points[:, 0] ** 2 + points[:, 1] ** 2
+    fourth_moment = (squares**2).mean(axis=1, keepdims=True)
+    noise_share = np.clip(1 - np.sqrt(np.maximum(2 - fourth_moment / 4, 0)), *NOISE_SHARES)
+    log_cloud = -squares / 2
+    return np.asarray((ring_log_likelihood(np.sqrt(squares), noise_share) - log_cloud).mean(axis=1))
 
 
 def unevenness(angles: Array) -> Array:
@@ -77,5 +74,5 @@ def unevenness(angles: Array) -> Array:
 
     Shape: (candidates, samples) in, (candidates,) out.
     """
-    waves = harmonic_design(angles, TURN, 4)[..., 1:]
-    return np.asarray((waves.mean(axis=1) ** 2).sum(axis=1))
+    multiples = angles[:, None] * np.arange(1, 5, dtype=angles.dtype)[:, None]
+    return np.asarray((np.cos(multiples).mean(axis=2) ** 2 + np.sin(multiples).mean(axis=2) ** 2).sum(axis=1))

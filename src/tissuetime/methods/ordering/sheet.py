@@ -17,7 +17,8 @@ _DIRECTIONS = np.linspace(0, TURN / 2, 12, endpoint=False)
 _LARGEST_P = 0.002  # in the best of those directions, so about 0.01 for a column
 _LEAST_SHARE, _WHOLE_SHARE = 0.15, 0.8  # of the variance along a direction
 _FEWEST_TIMES, _MOST_TURNS = 5, 4
-_FEWEST_STALLED, _ONE_PHASE = 6, 0.9  # samples, and their concentration
+_FEWEST_STALLED = 6  # samples
+_STALLED_SHARE = 0.25  # of the variance of samples that go round: half the amplitude, or 8 h of the day
 
 
 def suspects(cycle: Cycle, design: Array, columns: list[SheetColumn], rows: Array) -> list[SheetColumn]:
@@ -67,17 +68,17 @@ def _runs_round(angles: Array, numbers: Array) -> bool:
     return bool(circle.distance(offsets, circle.median(offsets, TURN), TURN).mean() < SETTINGS.agreement * TURN)
 
 
-def stalled(angles: Array, columns: list[SheetColumn]) -> dict[str, Array]:
-    """Labels whose samples all get one phase, while those of another label go round. Each is given with its rows.
+def stalled(cycle: Cycle, columns: list[SheetColumn]) -> dict[str, Array]:
+    """Labels whose samples all keep to one place in the plane, while those of another go round. Each with its rows.
 
     Knock-outs that are ordered together with wild types look like that.
     """
     found = {}
     for column in columns:
         members = [rows for rows in groups_of(codes(column.labels)) if len(rows) >= _FEWEST_STALLED]
-        spreads = [circle.concentration(angles[rows], TURN) for rows in members]
-        if min(spreads, default=1) < SETTINGS.open_loop:
-            for rows, concentration in zip(members, spreads, strict=True):
-                if concentration > _ONE_PHASE:
-                    found[f"{column.name} = {column.labels[rows[0]]}"] = rows
+        going_round = [rows for rows in members if circle.concentration(cycle.angles[rows], TURN) < SETTINGS.open_loop]
+        widest = max((cycle.plane[rows].var(axis=0).sum() for rows in going_round), default=0)
+        for rows in members:
+            if cycle.plane[rows].var(axis=0).sum() < _STALLED_SHARE * widest:
+                found[f"{column.name} = {column.labels[rows[0]]}"] = rows
     return found

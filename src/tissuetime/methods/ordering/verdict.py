@@ -12,14 +12,11 @@ from tissuetime.core.errors import InputError
 from tissuetime.core.spelling import spell_template, spell_verb
 from tissuetime.methods.ordering import nulls, shape
 from tissuetime.methods.ordering.case import Case, Independent
-from tissuetime.methods.ordering.cycle import Cycle, disagreement, find
+from tissuetime.methods.ordering.cycle import Cycle, blind, disagreement, from_markers
 from tissuetime.methods.ordering.markers import Markers, Shares, pattern_p, pattern_shares
-from tissuetime.methods.ordering.prepare import Prepared
+from tissuetime.methods.ordering.prepare import unit_length
 from tissuetime.methods.ordering.rings import ring_evidence
-from tissuetime.methods.ordering.search import search
 from tissuetime.methods.ordering.settings import SETTINGS
-from tissuetime.modelling.bases import harmonic_design
-from tissuetime.modelling.least_squares import residuals_of
 
 _MORE_SAMPLES = (
     "More samples, spread round the whole cycle, would help; so would known markers ($markers) or gene symbols."
@@ -44,6 +41,10 @@ class Verdict:
     advice: str = ""
     evidence: dict[str, float] = field(default_factory=dict)
 
+    def advising(self, more: str) -> "Verdict":
+        """The same verdict with more advice."""
+        return replace(self, advice=f"{self.advice} {more}".strip())
+
 
 @dataclass(frozen=True)
 class Judged:
@@ -53,58 +54,53 @@ class Judged:
     verdict: Verdict
     independent: Independent
     by_markers: bool = False  # the markers fixed direction and origin
-    stretch: Array | float = 0.0  # radians: the uncertainty about how much of the cycle the samples span
+    rivals: tuple[Array, ...] = ()  # other orderings that the data allow, turned to match this one
     least_noise: float = 0.0  # the share of the plane's variance that must be noise, given the markers
 
 
 def judge(case: Case, seed: int, jobs: int | None) -> Judged:
-    """Choose between the cycle found blind and the markers' cycle, and test whether the data support it.
+    """Choose between the markers' cycle and a ring found blind, and test whether the data support it.
 
-    A ring found blind is the finer ordering, so it stands unless the markers show another cycle.
+    A ring found blind is the finer ordering, so it stands unless the markers show another cycle. Theirs can keep a gap
+    that the ring has closed, so the intervals hold both.
     """
-    blind = _blind(case.data)
-    independent = case.independent(blind)
-    if independent.share < 1:  # replicates made the ring's shape count for too much
-        blind = _blind(replace(case.data, independent_share=independent.share))
     marked = _by_markers(case)
-    is_same = marked is not None and disagreement(blind.angles, marked.cycle.angles) < SETTINGS.same_cycle
+    cycle, independent = _blind(case)
+    is_same = marked is not None and disagreement(cycle.angles, marked.cycle.angles) < SETTINGS.same_cycle
     if marked is not None and marked.verdict.supported and not is_same:
         return marked
-
-    on_ring = _on_ring(case, independent, blind, seed, jobs)
-    if marked is None or (on_ring.supported and not is_same):
-        return Judged(blind, on_ring, independent)
-    if not on_ring.supported:
+    on_ring = _on_ring(case, independent, cycle, seed, jobs)
+    if marked is not None and not on_ring.supported:
         return marked
-    blind = blind.turned(circle.align(blind.angles, marked.cycle.angles, TURN))
+    if marked is None or not is_same:
+        return Judged(cycle, on_ring, independent)
+    cycle = cycle.turned(circle.align(cycle.angles, marked.cycle.angles, TURN))
     verdict = replace(on_ring, evidence=marked.verdict.evidence | on_ring.evidence)
-    stretch = 0.0 if case.concentration is None else _stretch(blind, marked.cycle)
-    return Judged(blind, verdict, independent, True, stretch, marked.least_noise)
+    # A ring spreads its samples evenly. The markers do so less, and go about half of the way back.
+    unstretched = cycle.angles + 2 * circle.difference(marked.cycle.angles, cycle.angles, TURN)
+    return Judged(cycle, verdict, independent, by_markers=True, rivals=(unstretched,), least_noise=marked.least_noise)
 
 
-def _blind(data: Prepared) -> Cycle:
-    if (cycle := find(data, None)) is None:
+def _blind(case: Case) -> tuple[Cycle, Independent]:
+    cycle = blind(case.data, np.sort(case.shuffled[: SETTINGS.most_tested]))
+    if cycle is None:
         raise InputError("The samples differ along fewer than two directions, so there is no circle to put them on.")
-    return cycle
-
-
-def _stretch(blind: Cycle, marked: Cycle) -> float:
-    """A blind ring spreads its samples evenly. A model's reading does so less, and goes about half of the way."""
-    apart = circle.difference(marked.angles, blind.angles, TURN)[:, None]
-    smooth = apart - residuals_of(harmonic_design(blind.angles, TURN, 2), apart)
-    return min(2 * float(smooth.std()), SETTINGS.agreement * TURN)
+    independent = case.independent(cycle)
+    if independent.share < 1:  # replicates make any ring look thinner than it is
+        cycle = blind(case.data, independent.tested) or cycle
+    return cycle, independent
 
 
 def _shape_of(cycle: Cycle, some: Array) -> dict[str, float]:
-    scores = cycle.scores[some] - cycle.scores[some].mean(axis=0)
+    scores = unit_length(cycle.scores[some] - cycle.scores[some].mean(axis=0))
     return {
-        "closure": shape.closure(scores / (np.linalg.norm(scores, axis=0) + 1e-12), cycle.angles[some]),
-        "hollowness": float(ring_evidence(cycle.plane.T[None])[0]),
+        "closure": shape.closure(scores, cycle.angles[some]),
+        "hollowness": float(ring_evidence(cycle.plane.T[None])[0]),  # only describes the ring
     }
 
 
 def _too_few(case: Case, independent: Independent, fewest: int) -> Verdict | None:
-    tested = independent.rows[: SETTINGS.most_tested]
+    tested = independent.tested
     covariates = np.linalg.matrix_rank(case.data.design[tested]) - 1
     if len(tested) - max(covariates - 2, 0) >= fewest:
         return None
@@ -121,16 +117,9 @@ def _on_ring(case: Case, independent: Independent, cycle: Cycle, seed: int, jobs
     if evidence["closure"] < SETTINGS.least_closure:
         advice = f"{spell_template(_ADJUST)} A design with fewer than six time points cannot be told from batches."
         return Verdict(False, _NOT_CLOSED, advice, evidence)
-    if evidence["hollowness"] < SETTINGS.least_hollowness:
-        reason = "the samples fill a cloud, as correlated noise does, and do not lie on a ring"
-        return Verdict(False, reason, f"{spell_template(_ADJUST)} {spell_template(_MORE_SAMPLES)}", evidence)
 
-    rows = np.sort(independent.rows[: SETTINGS.most_tested])
-    tested = case.data.rows(rows)
-    found = search(tested)
-    if found is None or disagreement(found.angles, cycle.angles[rows]) > SETTINGS.agreement:
-        return Verdict(False, "the ring is not found again in a part of the samples", spell_template(_ADJUST), evidence)
-    evidence["p"] = p = nulls.cycle_p(tested, found, seed, jobs)
+    assert cycle.ring is not None
+    evidence["p"] = p = nulls.cycle_p(case.data.rows(independent.tested), cycle.ring, seed, jobs)
     if p > SETTINGS.largest_p:
         reason = f"unrelated factors, such as batch, sex and age, give as good a ring too often (p = {p:.2f})"
         return Verdict(False, reason, f"{spell_template(_ADJUST)} {spell_template(_MORE_SAMPLES)}", evidence)
@@ -143,10 +132,10 @@ def _on_ring(case: Case, independent: Independent, cycle: Cycle, seed: int, jobs
 
 def _by_markers(case: Case) -> Judged | None:
     """None where there are no markers, or they do not behave like a clock."""
-    if (markers := case.markers) is None or not markers.span_a_plane:
+    if (markers := case.markers()) is None or not markers.span_a_plane:
         return None
     marker_p = pattern_p(markers)
-    cycle = find(case.data, markers) if markers.trusted or marker_p <= SETTINGS.largest_pattern_p else None
+    cycle = from_markers(case.data, markers) if markers.trusted or marker_p <= SETTINGS.largest_pattern_p else None
     if cycle is None:
         return None
     cycle = cycle.turned(circle.align(cycle.angles, markers.angles(), TURN))
@@ -160,17 +149,15 @@ def _by_markers(case: Case) -> Judged | None:
     if len(markers.peaks) < SETTINGS.fewest_for_pattern:
         if not is_closed:
             return judged(Verdict(False, _NOT_CLOSED, spell_template(_MORE_SAMPLES), evidence))
-        return judged(_on_few_markers(markers.rows(independent.rows[: SETTINGS.most_tested]), evidence))
+        return judged(_on_few_markers(markers.rows(independent.tested), evidence))
 
     shares = pattern_shares(markers.rows(independent.rows))
     verdict = _on_pattern(shares, case.concentration, evidence)
-    stretch = max(case.concentration or 0.0, 0.0 if is_closed else SETTINGS.open_loop) * SETTINGS.gap_warp
     if case.concentration is None and not is_closed:  # only the genes' levels could say how wide a gap is
-        stretch = SETTINGS.open_warp
         verdict = replace(verdict, advice=verdict.advice or _MAY_BE_OPEN)
     signal = len(markers.peaks) / 2 * np.clip(shares.lower, 0, 1)
     noise = 1 - np.clip(shares.lower, 0, 1)
-    return judged(verdict, stretch=stretch * TURN, least_noise=noise / (noise + signal))
+    return judged(verdict, least_noise=noise / (noise + signal))
 
 
 def _on_few_markers(markers: Markers, evidence: dict[str, float]) -> Verdict:

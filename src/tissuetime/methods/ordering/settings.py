@@ -49,6 +49,7 @@ class OrderingSettings:
     least_pattern_share: float = 0.15  # where the clock is broken, its genes still share about 0.1 of their variance
     fewest_for_pattern: int = 6  # markers; fewer must show a ring
     same_cycle: float = 1 / 8  # of a turn: orderings found in different ways that are this close follow one cycle
+    clean_ring: float = 0.5  # its hollowness; a fainter ring places its samples no better than markers do
     one_moment: float = 0.8  # the concentration of samples from about 8 h of the day
     open_loop: float = 0.5  # and that of samples from 14 h, which is assumed of any loop that is not closed
 

@@ -61,13 +61,14 @@ class Judged:
 def judge(case: Case, seed: int, jobs: int | None) -> Judged:
     """Choose between the markers' cycle and a ring found blind, and test whether the data support it.
 
-    A ring found blind is the finer ordering, so it stands unless the markers show another cycle. Theirs can keep a gap
-    that the ring has closed, so the intervals hold both.
+    A clean ring is the finer ordering, so it stands unless the markers show another cycle. Theirs can keep a gap that
+    the ring has closed, so the intervals hold both.
     """
     marked = _by_markers(case)
     cycle, independent = _blind(case)
     is_same = marked is not None and disagreement(cycle.angles, marked.cycle.angles) < SETTINGS.same_cycle
-    if marked is not None and marked.verdict.supported and not is_same:
+    is_clean = _hollowness(cycle) >= SETTINGS.clean_ring
+    if marked is not None and marked.verdict.supported and not (is_same and is_clean):
         return marked
     on_ring = _on_ring(case, independent, cycle, seed, jobs)
     if marked is not None and not on_ring.supported:
@@ -93,10 +94,11 @@ def _blind(case: Case) -> tuple[Cycle, Independent]:
 
 def _shape_of(cycle: Cycle, some: Array) -> dict[str, float]:
     scores = unit_length(cycle.scores[some] - cycle.scores[some].mean(axis=0))
-    return {
-        "closure": shape.closure(scores, cycle.angles[some]),
-        "hollowness": float(ring_evidence(cycle.plane.T[None])[0]),  # only describes the ring
-    }
+    return {"closure": shape.closure(scores, cycle.angles[some]), "hollowness": _hollowness(cycle)}
+
+
+def _hollowness(cycle: Cycle) -> float:
+    return float(ring_evidence(cycle.plane.T[None])[0])
 
 
 def _too_few(case: Case, independent: Independent, fewest: int) -> Verdict | None:

@@ -5,9 +5,11 @@ from functools import cache
 import numpy as np
 import pandas as pd
 from studies import study
+from switches import replaced
 
 import tissuetime as tt
 from tissuetime.core import circle, metrics
+from tissuetime.methods.assessment import labels, strata, template, timed
 
 COURSES = (  # a data set, and the column whose parts are taken one at a time
     ("mouse_atlas_zhang2014", "tissue"), ("mouse_atlas_wang2026_other8", "tissue"), ("baboon_atlas_mure2018", "tissue"),
@@ -61,9 +63,9 @@ def as_labelled(values, hours):
 def swapped(values, hours, rng):
     """Two samples at least 8 h apart trade labels."""
     first = rng.integers(len(hours))
-    pair, labels = [first, rng.choice(np.flatnonzero(circle.distance(hours, hours[first], 24) >= 8))], hours.copy()
-    labels[pair] = labels[pair[::-1]]
-    flags = accused(assessed(values, time=labels))
+    pair, given = [first, rng.choice(np.flatnonzero(circle.distance(hours, hours[first], 24) >= 8))], hours.copy()
+    given[pair] = given[pair[::-1]]
+    flags = accused(assessed(values, time=given))
     return {"swaps caught": flags[pair].mean(), "accused": np.delete(flags, pair).mean()}
 
 
@@ -116,3 +118,15 @@ def measure(trials=(swapped, shifted, shuffled, untimed)):
                 {"study": name, **trial(values, hours, np.random.default_rng([number, draw]))} for draw in range(draws)
             ]
     return pd.DataFrame(rows)
+
+
+RULES = {
+    "Chosen features are shrunk by chance": replaced(template, "_LEAST_WEIGHT", 1.0),
+    "Amplitudes are shrunk by chance": replaced(strata, "_BY_CHANCE", 0.0),
+    "Suspects are set aside": replaced(labels, "_ROUNDS", 1),
+    "A small study is read again without its worst two": replaced(labels, "_FEW_SAMPLES", 0),
+    "Swaps are judged as pairs": replaced(labels, "_SWAP_CHANCE", 0.0),
+    "Individuals differ in phase": replaced(labels, "_OWN_PHASE_SD", 0.0),
+    "Known peaks stand in for a faint template": replaced(labels, "read_by_peaks", lambda *_: None),
+    "Other groups' template tests a rhythm too": replaced(timed, "simes", lambda p: p[0]),
+}

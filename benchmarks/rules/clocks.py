@@ -1,12 +1,22 @@
 """The default clock on studies that it was not trained on: blood, and rodent tissues with each study left out."""
 
+from contextlib import contextmanager
+from functools import cache
+from unittest.mock import patch
+
 import numpy as np
 import pandas as pd
 from mouse_studies import BRAIN, atlas
 from studies import study
+from switches import replaced, setting
 
 import tissuetime as tt
 from tissuetime.core import metrics
+from tissuetime.methods.clocks import borrowing, calibration, reader, validation
+from tissuetime.methods.clocks.settings import SETTINGS
+from tissuetime.methods.ordering import known_peaks
+from tissuetime.modelling.phase import group, profile
+from tissuetime.modelling.phase.settings import SETTINGS as COHORTS
 
 BLOOD_TRANSFERS = (  # trained on, tested on, and the column of true times
     ("blood41_moller", "blood41_archer", "dlmo_phase_h"),
@@ -17,6 +27,13 @@ BLOOD_TRANSFERS = (  # trained on, tested on, and the column of true times
     ("blood41_moller", "blood41_arnardottir", "time_h"),
     ("blood41_arnardottir", "blood41_archer", "time_h"),
 )
+KINDS = ["kind", "design"]
+OWN_CLOCK_SOURCES = ("mouse_liver_array_zhang", "rna_liver_hughes2009")
+OWN_CLOCK_TESTS = {
+    "Wang": "rna_muscle_aging_wang2026",
+    "Hughes 2012": "mouse_liver_hughes2012",
+    "rat": "rat_lung_array",
+}
 
 
 def trained(values, sheet, **roles):
@@ -39,21 +56,41 @@ def transfers():
     for source, target, column in BLOOD_TRANSFERS:
         values, sheet = blood(target, column)
         yield f"{source} to {target}", trained(*blood(source, column), subject="subject"), values, [sheet]
+
     values, sheet = atlas()
     for name, own in sheet.groupby("study"):
         others = sheet[(sheet["study"] != name) & sheet["intact"]]
         model = trained(values, others, study="study", tissue="tissue")
         cohorts = [cohort for _, cohort in own.groupby(["tissue", "intact"])]
-        if len(cohorts) > 1:  # all in one file, with nothing to tell them apart
-            cohorts.append(own.assign(tissue="mixed"))
+        if len(cohorts) > 1:  # a third of an atlas's tissues, and everything in one file with nothing to tell it apart
+            cohorts = [*cohorts[:: 3 if len(cohorts) > 3 else 1], own.assign(tissue="mixed")]
         yield name, model, values, cohorts
+        if name in OWN_CLOCK_TESTS:
+            yield from own_clocks(name, model)
+
+
+def own_clocks(name, lender):
+    """Clocks from one liver study. The model that they borrow has not seen the study that they are tested on."""
+    target, sheet = study(OWN_CLOCK_TESTS[name])
+    for source in OWN_CLOCK_SOURCES:
+        values, times = study(source)
+        with patch.object(known_peaks, "read_model", lambda *_: lender.fitted):
+            model = tt.train(values, samples=times[["sample", "time_h"]], time="time_h").model
+        yield name, model, target, [sheet.assign(time=sheet["time_h"] % 24, tissue="own clock")]
+
+
+@cache
+def with_all_rules():
+    return list(transfers())
 
 
 def designs(cohort):
     """The ways in which a lab may have sampled: their names, their samples, and the options of predict."""
     hours = cohort.get("time_h", cohort["time"])
     yield "cohort", cohort, {}
-    if "mixed" in set(cohort.get("tissue", [])):
+    if "own clock" in set(cohort.get("tissue", [])):
+        yield "alone", cohort, {"calibrate": "none"}
+    if {"mixed", "own clock"} & set(cohort.get("tissue", [])):
         return
     yield "two times", cohort[(hours - 2) % 12 < 2], {}
     yield "alone", cohort, {"calibrate": "none"}
@@ -85,17 +122,52 @@ def figures(estimates, truth):
 
 def measure(tests=None):
     rows = []
-    for name, model, values, cohorts in tests or transfers():
+    for name, model, values, cohorts in tests or with_all_rules():
         for cohort in cohorts:
             tissue = cohort["tissue"].iloc[0] if "tissue" in cohort else "blood"
-            kind = tissue if tissue in ("blood", "mixed") else "brain" if tissue in BRAIN else "peripheral"
+            kind = tissue if tissue in ("blood", "mixed", "own clock") else "brain" if tissue in BRAIN else "peripheral"
             kind = kind if np.any(cohort.get("intact", True)) else "knock-out"
             for design, sheet, options in designs(cohort):
                 if len(sheet) >= 3:
-                    estimates = tt.predict(
-                        values[sheet["sample"]].dropna(how="all"), model, scale="log", **options
-                    ).estimates
-                    rows.append(
-                        {"study": name, "kind": kind, "design": design, **figures(estimates, sheet["time"].to_numpy())}
-                    )
+                    some, scale = values[sheet["sample"]].dropna(how="all"), "auto" if kind == "own clock" else "log"
+                    found = figures(tt.predict(some, model, scale=scale, **options).estimates, sheet["time"].to_numpy())
+                    rows.append({"study": name, "kind": kind, "design": design, **found})
     return pd.DataFrame(rows)
+
+
+def in_training(switch):
+    """A rule of training needs every model to be trained again."""
+
+    @contextmanager
+    def trained_again():
+        with switch(), patch(f"{__name__}.with_all_rules", transfers):
+            yield
+
+    return trained_again
+
+
+RULES = {
+    "The sampling design is a prior on each time": replaced(
+        profile.Scenarios, "log_time_priors", lambda self: np.zeros((len(self.weights), 120))
+    ),
+    "Twice the noise along the curves": setting(COHORTS, "noise_along_curves", 1.0),
+    "A cohort counts as at most 100 samples": setting(COHORTS, "most_effective", 1e9),
+    "Strays outside a design": setting(COHORTS, "stray_share", 0.01),
+    "A cap on the rhythm over the noise": setting(COHORTS, "most_spread", 1e9),
+    "Unlike offsets within a cohort": replaced(group, "_HETEROGENEITIES", np.zeros(1)),
+    "Unnamed groups are split": setting(SETTINGS, "split_over_noise", 1e9),
+    "A split must be large beside labs' offsets": setting(SETTINGS, "split_over_offsets", 1e-9),
+    "A heap at one time is split off": replaced(
+        calibration, "heaped", lambda posterior: np.zeros(len(posterior), bool)
+    ),
+    "A cohort in one state is flagged": setting(COHORTS, "narrow_half_width", -1),
+    "A stranger to its cohort is timed alone": setting(SETTINGS, "misfit_in_cohort", 1e9),
+    "A weak clock varies more in phase": replaced(reader, "phase_sd_factor", lambda amplitude: 1.0),
+    "A misfit is flagged only if the time is unclear": setting(SETTINGS, "clear_certainty", 1.0),
+    "A lab's clock borrows a bundled one": in_training(replaced(borrowing, "_LARGEST_ERROR", 0)),
+    "Held-out samples set a phase SD": in_training(replaced(validation, "least_phase_sd", lambda *_: 0.0)),
+    "Wild training samples are weighted down": in_training(setting(SETTINGS, "tail_dof", 1e9)),
+    "Genes' noise has shared factors": in_training(setting(SETTINGS, "most_factors", 0)),
+    "Weak clocks have offsets of their own": in_training(setting(SETTINGS, "amplitude_link_prior", 1e9)),
+    "Labs stretch the range of levels": in_training(setting(SETTINGS, "stretch", 0.0)),
+}

@@ -7,7 +7,7 @@ import pandas as pd
 from studies import study
 
 GENES = [
-    "Arntl", "Bhlhe40", "Bhlhe41", "Ciart", "Clock", "Cry1", "Cry2", "Dbp", "Hlf", "Nfil3", "Npas2", "Nr1d1", "Nr1d2",
+    "Bmal1", "Bhlhe40", "Bhlhe41", "Ciart", "Clock", "Cry1", "Cry2", "Dbp", "Hlf", "Nfil3", "Npas2", "Nr1d1", "Nr1d2",
     "Per1", "Per2", "Per3", "Rora", "Rorc", "Tef",
 ]  # fmt: skip
 BRAIN = ("brain_stem", "cerebellum", "hypothalamus", "scn")
@@ -32,7 +32,7 @@ NOT_INTACT = ("PerDKO", "Reverb_dKO", "GF", "hdac3_KO", "nr1d1_KO", "nfil3_KO")
 
 def clock_genes(values, scale):
     """Their log2 values."""
-    genes = values.rename(lambda name: str(name).capitalize()).rename({"Bmal1": "Arntl", "Gm129": "Ciart"})
+    genes = values.rename(lambda name: str(name).capitalize()).rename({"Arntl": "Bmal1", "Gm129": "Ciart"})
     genes = genes[genes.index.isin(GENES)].groupby(level=0).mean().reindex(GENES)
     if scale == "counts":
         return np.log2((genes + 0.5) / values.sum() * 1e6)

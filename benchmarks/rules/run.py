@@ -4,6 +4,7 @@
 
 The module of that name lists its `RULES`, each a context in which the rule is off, and has `measure()`, which gives one
 row for each case. Cases of one study are not independent, so each study counts once in the means and standard errors.
+If it names columns as `KINDS`, the figures are first shown for each kind of case.
 A rule is chosen by any part of its name.
 """
 
@@ -35,6 +36,8 @@ def main(name, *chosen):
     cases = module.measure()
     means = by_study(cases).mean()
     print(f"{len(cases):,} cases from {cases['study'].nunique()} studies\n")
+    if kinds := getattr(module, "KINDS", None):
+        print(cases.groupby([*kinds, "study"]).mean().groupby(kinds).mean().round(2).to_string(), end="\n\n")
     print_row("Rule taken out", *means.index)
     print_row(*["---"] * (len(means) + 1))
     print_row("None", *means.map("{:.3f}".format))

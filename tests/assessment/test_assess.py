@@ -149,6 +149,47 @@ def test_without_times_a_weak_clock_shows_in_the_correlations():
         assessed(study(rng, HOURS, named=False), group=GROUP)
 
 
+def test_without_times_noise_is_no_weakness_and_half_the_amplitude_is():
+    rng, hours = np.random.default_rng(0), np.tile(np.arange(0, 24, 0.25), 2)
+    changed = np.arange(192) >= 96
+    group = np.where(changed, "treated", "control")
+    noisier = [study(rng, hours) + changed * rng.normal(0, 0.8, (400, 192)) for _ in range(10)]
+    noisier = pd.DataFrame([assessed(values, group=group).groups.iloc[1] for values in noisier])
+    weaker = assessed(study(rng, hours, np.where(changed, 0.5, 1)), group=group).groups.iloc[1]
+    assert noisier["strength"].mean() == pytest.approx(1, abs=0.05)
+    assert (noisier["p_strength"] < 0.05).sum() <= 2
+    assert (weaker["strength"], weaker["p_strength"] < 0.001) == (pytest.approx(0.5, abs=0.05), True)
+
+
+@pytest.mark.parametrize("timed", [True, False])
+def test_samples_are_flagged_by_their_groups_verdict_alone(timed):
+    rng, stopped = np.random.default_rng(0), np.arange(160) >= 80
+    hours = rng.uniform(4, 20, 160)
+    values = study(rng, hours, np.where(stopped, 0, 0.15 if timed else 0.3))
+    result = assessed(values, group=np.where(stopped, "ko", "control"), **({"time": hours} if timed else {}))
+    assert (result.groups["clock"] == "running").tolist() == [True, False]
+    if result.estimates["time"].notna().any():
+        assert flagged(result.estimates, "no_rhythm_seen").tolist() == stopped.tolist()
+
+
+def test_a_ring_of_samples_does_not_make_shuffled_labels_a_rhythm():
+    values = study(np.random.default_rng(0), HOURS[:18])
+    p = [
+        assessed(values, time=np.random.default_rng(seed).permutation(HOURS[:18])).groups["p_rhythm"][0]
+        for seed in range(30)
+    ]
+    assert np.mean(np.array(p) < 0.05) <= 0.1
+
+
+@pytest.mark.parametrize("named", [True, False])
+def test_a_swap_is_found_among_twelve_samples(named):
+    labels = HOURS[:12].copy()
+    labels[[1, 4]] = labels[[4, 1]]
+    for seed in range(4):
+        found = assessed(study(np.random.default_rng(seed), HOURS[:12], named=named), time=labels)
+        assert found.summary["time_disagrees"] == ["s1", "s4"]
+
+
 def test_a_model_names_the_genes_and_reads_each_sample():
     blood = simulate.from_clock("blood", 60)
     result = tt.assess(blood.values, samples=blood.sheet, time="time", model="blood", scale="log")

@@ -25,13 +25,15 @@ if TYPE_CHECKING:
 _SHOWN_P = 0.05
 _SAME_SHIFT, _SAME_STRENGTH = 1 / 16, (0.8, 1.25)  # intervals within these bounds show that two clocks are alike
 _TIMED = (
-    "Each sample was projected on a template of peaks and amplitudes that all groups taught, without its own subject. "
-    "A group's strength and shift are the amplitude and phase of those points on the labelled times, against the "
-    "reference's. Intervals and tests are by jackknife over subjects, with Fieller's interval for the strength."
+    "Each sample was read with a template of peaks and amplitudes that all groups taught, without its own subject. "
+    "A group's strength and shift are the likeliest amplitude and phase of that template at the labelled times, "
+    "against the reference's. Intervals and tests are by jackknife over subjects, with Fieller's interval for the "
+    "strength. Whether a group has a rhythm was judged by a rotation test."
 )
 _UNTIMED = (
-    "Rank correlations between the genes were regressed, in each group, on those that their known peak order implies. "
-    "Strength is that slope over the reference's, with Fieller's interval and a test by jackknife over subjects."
+    "Covariances between the genes were regressed, in each group, on those that their known peak order implies. "
+    "Strength is the square root of that slope over the reference's, with Fieller's interval and a test by jackknife "
+    "over subjects. Whether a clock runs was judged from rank correlations, by permuting the genes' peaks."
 )
 
 

@@ -1,7 +1,6 @@
 """A whole assessment: with times or without, its tables and its facts."""
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -12,10 +11,10 @@ from tissuetime.core.flags import WrongLabels, count_flags
 from tissuetime.core.record import Notice, Run
 from tissuetime.core.spelling import spell, spell_verb
 from tissuetime.core.tables import with_ids
-from tissuetime.methods.assessment import comparison, labels, samples, timed, untimed
-from tissuetime.methods.assessment.design import covariates_follow_time
+from tissuetime.methods.assessment import comparison, labels, samples, untimed
+from tissuetime.methods.assessment.design import can_be_fitted, covariates_follow_time, most_variable
 from tissuetime.methods.assessment.panel import Panel
-from tissuetime.methods.assessment.wrong_labels import angles_without_labels, by_name, most_variable, on_features
+from tissuetime.methods.assessment.wrong_labels import by_name, check_labels, on_features
 from tissuetime.study.describe import without_role
 from tissuetime.study.scale import require_sign
 from tissuetime.study.study import Study
@@ -48,9 +47,7 @@ class AssessedStudy:
 def checked_study(run: Run, study: Study) -> Study:
     """The study, normalised and adjusted for what the diagnostics find. Times that cannot show a rhythm are dropped."""
     is_timed = ~np.isnan(study.times)
-    if study.has("time") and not (
-        is_timed.sum() >= labels.FEWEST_SAMPLES and timed.can_be_fitted(study.angles[is_timed])
-    ):
+    if study.has("time") and not (is_timed.sum() >= labels.FEWEST_SAMPLES and can_be_fitted(study.angles[is_timed])):
         needed = f"{labels.FEWEST_SAMPLES} timed samples, at three or more times that span a quarter of the cycle"
         require(
             not study.description.is_stated("time"),
@@ -87,7 +84,7 @@ def assess_study(run: Run, study: Study, measured: Panel, level: float) -> Asses
 
     gene_places = wrong = None
     if study.has("time"):
-        checked = _label_check(study, measured)
+        checked = check_labels(study, most_variable(study.values), measured.known)
         tables, wrong = _timed_tables(of_panel, measured, checked, level), by_name(checked, study.samples)
         gene_places = measured.columns[tables["genes"].pop("column")]
         if by_model is not None:
@@ -114,14 +111,6 @@ def assess_study(run: Run, study: Study, measured: Panel, level: float) -> Asses
     return AssessedStudy(tables, facts, gene_places, wrong)
 
 
-def _label_check(study: Study, measured: Panel) -> labels.LabelCheck:
-    """On all that is rhythmic, since a knock-out's samples may still be told apart by feeding."""
-    columns = most_variable(study.values)
-    if measured.known is not None:
-        columns = np.union1d(columns, measured.columns)
-    return labels.check(on_features(study, columns), partial(angles_without_labels, study, measured.known))
-
-
 def _untimed_tables(
     study: Study, measured: Panel, by_model: pd.DataFrame | None, level: float
 ) -> dict[str, pd.DataFrame]:
@@ -138,6 +127,6 @@ def _timed_tables(study: Study, measured: Panel, checked: labels.LabelCheck, lev
     genes = with_ids(compared.genes, "feature", study.features[compared.genes["column"]])
     if measured.known is not None:
         genes.insert(1, "symbol", np.array(measured.known.genes)[genes["column"]])
-    estimates = samples.timed_table(checked, study, study.samples, study.period, level)
+    estimates = samples.timed_table(checked, study, compared.states, level)
     tables = {"groups": compared.groups, "estimates": estimates, "genes": genes}
     return tables if compared.by_tissue is None else tables | {"tissues": compared.by_tissue}

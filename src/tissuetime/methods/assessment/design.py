@@ -1,13 +1,22 @@
-"""How an assessment's samples belong together."""
+"""How an assessment's samples belong together, and which of its features are worth trying."""
 
 import numpy as np
 
-from tissuetime.core.arrays import Array, codes
+from tissuetime.core.arrays import Array, codes, observed_sd, varies
 from tissuetime.modelling.least_squares import least_squares
 from tissuetime.study.study import Study, crossed
 
 FEWEST_DRAWS = 3  # of one subject, for a level of its own
+_LEAST_SPREAD = 0.005  # the smaller variance of the labels' cosine and sine: about 6 h of the day
+_MOST_FEATURES, _MOST_SAMPLES = 3000, 200
 _LEAST_LEFT = 0.1  # of a wave's variance
+
+
+def can_be_fitted(angles: Array) -> bool:
+    """Whether these times tell a cosine from a sine, and both from a level."""
+    return len(angles) >= 4 and bool(
+        np.linalg.eigvalsh(np.cov(np.cos(angles), np.sin(angles), ddof=0))[0] > _LEAST_SPREAD
+    )
 
 
 def occasions_of(study: Study) -> Array:
@@ -36,3 +45,10 @@ def covariates_follow_time(study: Study) -> bool:
         for terms in (np.ones((len(timed), 1)), study.covariates)
     )
     return bool(((after < _LEAST_LEFT * before) & (before > 1e-6)).any())
+
+
+def most_variable(values: Array) -> Array:
+    """The places of the features that are worth trying, best first."""
+    values = values[:: -(-len(values) // _MOST_SAMPLES)]
+    spread = np.nan_to_num(observed_sd(values)) * varies(values) * (np.isnan(values).mean(axis=0) < 0.3)
+    return np.argsort(-spread, kind="stable")[: min(np.count_nonzero(spread), _MOST_FEATURES)]

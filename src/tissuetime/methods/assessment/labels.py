@@ -1,6 +1,6 @@
 """Samples whose features contradict their labelled time, and pairs that look swapped. No label is ever changed."""
 
-from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,98 +8,113 @@ import numpy as np
 from tissuetime.core import circle
 from tissuetime.core.arrays import Array, groups_of
 from tissuetime.core.circle import TURN
+from tissuetime.core.posterior import CIRCLE_POINTS
+from tissuetime.methods.assessment.by_peaks import read_by_peaks
 from tissuetime.methods.assessment.design import FEWEST_DRAWS
+from tissuetime.methods.assessment.strata import Strata, fit_strata, posterior
 from tissuetime.methods.assessment.template import Readings, read
-from tissuetime.methods.assessment.timed import can_be_fitted
+from tissuetime.modelling.phase.intervals import mean_time, with_phase_error
 from tissuetime.study.study import Study, crossed
 
 FEWEST_SAMPLES = 8
+_FEW_SAMPLES = 40  # among so few, two swapped labels can bend the template enough to hide each other
 _ROUNDS, _MOST_PAIRED = 4, 1000
-_LEAST_APART = TURN / 6  # 4 h; animals and people differ by less than this in their own phase
-_SDS = 4.0  # of the scatter in the plane: noise goes so far once in 3,000 samples
-_CLEAR = 2.5  # a cell's amplitude over its scatter, below which no reading could contradict a label
-_LEAST_RADIUS = 0.35  # of that amplitude; a sample nearer the centre shows no time at all
-_RAYLEIGH_MEDIAN = 1.177  # the median distance from the centre of a normal cloud, in SDs
-_CLOSE = TURN / 8
+_OWN_PHASE_SD = 1.25 / 24  # of the cycle: animals and people differ in phase, and are not mislabelled for that
+_MOST_OWN_PHASE = 4 / 24  # and this is the most that is put down to one of them, if all of its draws show it
+_SUSPECT_ODDS = 5.0  # see `LabelCheck.odds`
+_FALSE_DISCOVERY_RATE = 0.02
+_SWAP_CHANCE = 0.02  # the prior probability that a study has a pair of swapped labels, where each fits the other
 
 
 @dataclass(frozen=True)
 class LabelCheck:
     """Which samples' features contradict their labelled times, and which pairs look swapped."""
 
-    readings: Readings  # taught by the samples that agree with their labels
-    disagrees: Array
+    teach: Array  # a mask of the samples whose labels were learnt from
+    readings: Readings
+    strata: Strata
+    posterior: Array  # (samples, grid), on the reference group's clock
+    odds: Array  # how much likelier each sample's features are at any time than at its labelled one
     partner: Array  # the sample with which each may have been swapped, or -1
-    amplitude: Array  # of each sample's cell, as a complex number
-    scatter: Array  # the SD of its cell's points, along one axis
+
+    @property
+    def disagrees(self) -> Array:
+        """A mask of the samples whose labels are taken to be wrong."""
+        return np.asarray(_rejected(self.odds) | (self.partner >= 0))
 
 
-def check(study: Study, without_labels: Callable[[], Array]) -> LabelCheck:
+def _rejected(odds: Array) -> Array:
+    """Under a right label the odds have a mean of 1, so the e-BH procedure applies (Wang and Ramdas 2022)."""
+    ordered = np.sort(odds)[::-1]
+    passes = ordered * np.arange(1, len(odds) + 1) >= len(odds) / _FALSE_DISCOVERY_RATE
+    return np.asarray(odds >= ordered[passes].min(initial=np.inf))
+
+
+def check(study: Study, peaks: Array) -> LabelCheck:
     """Compare each sample's labelled time with the time that its features give.
 
-    `without_labels` gives angles from clock genes alone, or NaN. It is called if the labels teach too little.
+    The first features are clock genes, one for each of `peaks`.
     """
-    labelled = ~np.isnan(study.angles)
-    found = _settled(study, labelled)
-    clearness = np.abs(found.amplitude) / found.scatter
-    unclear = [rows for rows in groups_of(study.tissues) if clearness[rows].max() < _CLEAR]
-    if not unclear:
+    labelled, known = ~np.isnan(study.angles), np.arange(len(study.features)) < len(peaks)
+    found = _settled(study, known, labelled)
+    if labelled.sum() <= _FEW_SAMPLES and (found.partner < 0).all():
+        start = labelled & ~np.isin(np.arange(len(study)), np.argsort(-found.odds)[:2])
+        # Any two samples read worse once both are set aside, so only a swap counts.
+        if ((without_worst := _settled(study, known, start)).partner >= 0).any():
+            found = without_worst
+    if not len(peaks):
         return found
-    # So many labels may be wrong that they hide the rhythm. The largest set that agrees with the genes then starts.
-    agrees, start = _largest_agreeing_set(study, without_labels()), labelled.copy()
-    for rows in unclear:
-        if agrees[rows].sum() >= FEWEST_SAMPLES - 2 and can_be_fitted(study.angles[rows[agrees[rows]]]):
-            start[rows] = agrees[rows]
-    second = found if (start == labelled).all() else _settled(study, start)
-    return second if second.disagrees.sum() > found.disagrees.sum() else found
+    by_peaks = _with_known_peaks(study.take(features=known), peaks, found)
+    return by_peaks if by_peaks.disagrees.sum() > found.disagrees.sum() else found
 
 
-def _largest_agreeing_set(study: Study, angles: Array) -> Array:
-    agrees, offsets = np.zeros(len(angles), bool), np.arange(48) * TURN / 48
-    for rows in groups_of(study.strata):
-        near = circle.distance((angles - study.angles)[rows, None], offsets, TURN) < TURN / 12
-        agrees[rows] = near[:, near.sum(axis=0).argmax()]
-    return agrees
-
-
-def _settled(study: Study, teach: Array) -> LabelCheck:
-    labelled = ~np.isnan(study.angles)
+def _settled(study: Study, known: Array, teach: Array) -> LabelCheck:
+    """A sample that is set aside on suspicion sharpens the others' readings, and may be cleared by them."""
     for _ in range(_ROUNDS):
-        readings = read(study, teach, study.groups.max() + 1, choose=True)
-        amplitude, scatter = _rings(study, readings, teach)
-        expected = amplitude * np.exp(1j * np.nan_to_num(study.angles))
-        expected *= np.exp(1j * _own_phases(study, np.angle(readings.points * expected.conj()), labelled))
-        size, apart = np.abs(amplitude), np.abs(np.angle(readings.points * expected.conj()))
-        is_far = labelled & (np.abs(readings.points - expected) > _SDS * scatter) & (apart > _LEAST_APART)
-        # A sample that is set aside on suspicion sharpens the others' readings, and may be cleared by them.
-        suspect = labelled & (np.abs(readings.points - expected) > (_SDS - 1) * scatter) & (apart > _LEAST_APART)
-        if ((labelled & ~suspect) == teach).all():
+        found = _judged(study, read(study, teach, study.groups.max() + 1, known), teach)
+        trusted = ~np.isnan(study.angles) & (found.odds < _SUSPECT_ODDS)
+        if (trusted == teach).all():
             break
-        teach = labelled & ~suspect
-    disagrees = is_far & (size > _CLEAR * scatter) & (np.abs(readings.points) > _LEAST_RADIUS * size)
-    own_angles = np.angle(readings.points * amplitude.conj())
-    return LabelCheck(readings, disagrees, _partners(study, own_angles, disagrees), amplitude, scatter)
+        teach = trusted
+    return found
 
 
-def _rings(study: Study, readings: Readings, teach: Array) -> tuple[Array, Array]:
-    """For each sample, its cell's amplitude and scatter, by medians. A shifted group is not mislabelled."""
-    points = readings.points
-    amplitude, scatter = np.zeros(len(points), complex), np.ones(len(points))
-    turned = points * np.exp(-1j * np.nan_to_num(study.angles))
-    for rows in groups_of(study.strata):
-        if len(taught := rows[teach[rows]]):
-            direction = np.exp(1j * circle.median(np.angle(turned[taught]), TURN))
-            amplitude[rows] = direction * max(np.median((turned[taught] / direction).real), 0)
-    amplitude *= (amplitude * readings.expected.conj()).real > 0
-    distances = np.abs(turned - amplitude)
-    for tissue in groups_of(study.tissues):
-        if teach[tissue].any():
-            pooled = np.median(distances[tissue[teach[tissue]]])
-            for group in np.unique(study.groups[tissue]):
-                rows = tissue[study.groups[tissue] == group]
-                own = np.median(distances[rows[teach[rows]]]) if teach[rows].any() else np.inf
-                scatter[rows] = np.clip(max(own, pooled) / _RAYLEIGH_MEDIAN, 1e-3, 1e3)
-    return amplitude, scatter
+def _with_known_peaks(study: Study, peaks: Array, found: LabelCheck) -> LabelCheck:
+    """With each tissue whose template is too faint to contradict a label read by its clock genes' peaks instead."""
+    could_contradict = found.posterior.min(axis=1) * CIRCLE_POINTS < _FALSE_DISCOVERY_RATE / len(study)
+    readings, teach = deepcopy(found.readings), found.teach.copy()
+    for rows in groups_of(study.tissues):
+        is_faint = len(rows) >= FEWEST_SAMPLES and could_contradict[rows].mean() < 0.5
+        if is_faint and (by_peaks := read_by_peaks(study.take(rows), peaks)) is not None:
+            projection, teach[rows] = by_peaks
+            readings.projection.scores[rows] = projection.scores
+            readings.projection.information[rows] = projection.information
+            readings.expected[rows] = 0
+    return found if (teach == found.teach).all() else _judged(study, readings, teach)
+
+
+def _judged(study: Study, readings: Readings, teach: Array) -> LabelCheck:
+    labelled, cycles = ~np.isnan(study.angles), np.nan_to_num(study.angles) / TURN
+    strata = fit_strata(study, readings, teach)
+    over_time = posterior(readings, strata)
+    ahead = np.angle(strata.amplitude) / TURN  # a shifted group is not mislabelled
+    ahead += _own_phases(study, mean_time(over_time) - cycles - ahead, labelled)
+    support = _Support(with_phase_error(over_time, _OWN_PHASE_SD), ahead)
+    odds = np.where(labelled, 1 / support.of(np.arange(len(study)), cycles), 0)
+    return LabelCheck(teach, readings, strata, over_time, odds, _partners(study, support, cycles, odds))
+
+
+@dataclass(frozen=True)
+class _Support:
+    """How well each sample's features fit a label."""
+
+    posterior: Array
+    ahead: Array  # how far each sample is expected to read ahead of a true label
+
+    def of(self, rows: Array, cycles: Array) -> Array:
+        """The likelihood of these labels for these samples, over that of a label at random. The two broadcast."""
+        places = np.rint((cycles + self.ahead[rows]) * CIRCLE_POINTS).astype(int) % CIRCLE_POINTS
+        return np.asarray(np.maximum(self.posterior[rows, places] * CIRCLE_POINTS, 1e-9))
 
 
 def _own_phases(study: Study, offsets: Array, labelled: Array) -> Array:
@@ -107,23 +122,28 @@ def _own_phases(study: Study, offsets: Array, labelled: Array) -> Array:
     phases, series = np.zeros(len(offsets)), crossed(study.subjects, study.groups)
     repeated = np.flatnonzero(labelled & (np.bincount(series, labelled)[series] > FEWEST_DRAWS))
     for members in groups_of(series[repeated]) if len(repeated) else ():
-        own = circle.difference(circle.median(offsets[repeated[members]], TURN), 0, TURN)
-        phases[repeated[members]] = np.clip(own, -_LEAST_APART, _LEAST_APART)
+        own = circle.difference(circle.median(offsets[repeated[members]], 1), 0, 1)
+        phases[repeated[members]] = np.clip(own, -_MOST_OWN_PHASE, _MOST_OWN_PHASE)
     return phases
 
 
-def _partners(study: Study, own_angles: Array, disagrees: Array) -> Array:
-    """Two samples of one tissue that each read as the other is labelled. The best such pairs are taken first."""
+def _partners(study: Study, support: _Support, cycles: Array, odds: Array) -> Array:
+    """Two samples of one tissue that are more likely swapped than not. The likeliest such pairs are taken first."""
     # A subject whose draws nearly all disagree is on another schedule, and its draws were not traded.
-    draws, odd = np.bincount(study.subjects), np.bincount(study.subjects, disagrees)
+    draws, odd = np.bincount(study.subjects), np.bincount(study.subjects, _rejected(odds))
     as_a_whole = ((draws > FEWEST_DRAWS) & (odd > 2 / 3 * draws))[study.subjects]
-    partner, rows = np.full(len(disagrees), -1), np.flatnonzero(disagrees & ~as_a_whole)
+    partner, rows = np.full(len(odds), -1), np.flatnonzero((odds > _SUSPECT_ODDS) & ~as_a_whole)
     if len(rows) > _MOST_PAIRED:
         return partner
-    misses = circle.distance(own_angles[rows, None], study.angles[rows], TURN)
-    misses = np.where(study.tissues[rows, None] == study.tissues[rows], np.maximum(misses, misses.T), np.inf)
-    firsts, seconds = np.nonzero(np.triu(misses < _CLOSE, 1))
-    for place in np.argsort(misses[firsts, seconds], kind="stable"):
+    with_others_label = support.of(rows[:, None], cycles[rows])
+    fits_both = (np.minimum(with_others_label, with_others_label.T) > 1) & (
+        study.tissues[rows, None] == study.tissues[rows]
+    )
+    gain = with_others_label * odds[rows, None]
+    pairs_in_tissue = np.bincount(study.tissues)[study.tissues[rows]] ** 2 / 2
+    swap_odds = gain * gain.T * _SWAP_CHANCE / pairs_in_tissue
+    firsts, seconds = np.nonzero(np.triu(fits_both & (swap_odds > 1), 1))
+    for place in np.argsort(-swap_odds[firsts, seconds], kind="stable"):
         first, second = rows[firsts[place]], rows[seconds[place]]
         if partner[first] < 0 and partner[second] < 0:
             partner[first], partner[second] = second, first

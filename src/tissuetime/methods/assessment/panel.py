@@ -7,10 +7,11 @@ from typing import Literal
 import numpy as np
 
 from tissuetime.core import circle
-from tissuetime.core.arrays import Array, varies
+from tissuetime.core.arrays import Array
 from tissuetime.core.circle import TURN
 from tissuetime.core.errors import require
 from tissuetime.core.spelling import spell
+from tissuetime.methods.assessment.design import most_variable
 from tissuetime.methods.clocks.model import Clock
 from tissuetime.methods.ordering.clock_genes import KnownPeaks
 
@@ -59,7 +60,7 @@ def of_model(model: Clock, found: Mapping[str, int]) -> Panel:
 
 
 def of_rhythmic_features(values: Array) -> Panel:
-    """The panel of features that vary and are mostly measured, among which the rhythmic ones are chosen later."""
-    columns = np.flatnonzero(varies(values) & (np.isnan(values).mean(axis=0) < 0.3))
+    """The panel of features that vary most, among which the rhythmic ones are chosen later."""
+    columns = np.sort(most_variable(values))
     require(len(columns) >= 3, "assess needs three features that vary and are measured in most samples.")
     return Panel("rhythmic features", columns, None, np.empty(0))

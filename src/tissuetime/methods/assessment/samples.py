@@ -1,23 +1,25 @@
 """Each sample's time, as the other samples read it and as a trained clock does."""
 
+import msgspec
 import numpy as np
 import pandas as pd
 
 from tissuetime.core import circle
-from tissuetime.core.arrays import Array, groups_of
+from tissuetime.core.arrays import Array
 from tissuetime.core.circle import TURN
 from tissuetime.core.flags import with_flag
-from tissuetime.core.intervals import estimate_table, guess_half_width, is_wide, normal_half_width
+from tissuetime.core.intervals import estimate_table, is_wide
 from tissuetime.methods.assessment.labels import LabelCheck
 from tissuetime.methods.assessment.panel import Panel
-from tissuetime.methods.assessment.timed import RUNNING, can_be_fitted
+from tissuetime.methods.assessment.timed import RUNNING, TOO_FEW
 from tissuetime.methods.clocks import calibration
 from tissuetime.methods.clocks.model import Clock
 from tissuetime.methods.clocks.predict import Labels, predict
-from tissuetime.methods.ordering import clock_genes, shape
+from tissuetime.methods.ordering import clock_genes
+from tissuetime.modelling.phase.intervals import covering_levels, half_widths, least_phase_sd, mean_time
 from tissuetime.study.study import Study
 
-_LEAST_CLEAR = 1.0  # a cell's amplitude over its scatter, below which its readings are noise
+_MOST_CALIBRATED = 2000  # samples
 
 
 def by_model(measured: Panel, values: Array, study: Study, level: float) -> tuple[Clock, pd.DataFrame] | None:
@@ -40,7 +42,10 @@ def by_model(measured: Panel, values: Array, study: Study, level: float) -> tupl
         Labels.named(len(own), batches=study.strata.astype(str)) if study.strata.max() < calibration.MOST_LABS else None
     )
     found = calibration.from_cohort(model, own, cells or Labels.named(len(own)))
-    return model, predict(found.model, own, level=level, lab_of=found.lab_of, labels=cells)
+    # Whether a clock runs is said once, for each group.
+    labs = [msgspec.structs.replace(lab, may_be_stopped=False) for lab in found.model.labs]
+    calibrated = msgspec.structs.replace(found.model, labs=labs)
+    return model, predict(calibrated, own, level=level, lab_of=found.lab_of, labels=cells)
 
 
 def untimed_table(estimates: pd.DataFrame | None, study: Study, states: Array) -> pd.DataFrame:
@@ -48,30 +53,27 @@ def untimed_table(estimates: pd.DataFrame | None, study: Study, states: Array) -
     if estimates is None:
         nothing = np.full(len(study.groups), np.nan)
         return estimate_table(nothing, nothing, nothing, {}, group=study.groups)
-    unflagged = ~estimates["flags"].str.contains("no_rhythm_seen").to_numpy(bool)
-    flags = with_flag(estimates["flags"], "no_rhythm_seen", (states[study.groups] != RUNNING) & unflagged)
+    flags = with_flag(estimates["flags"], "no_rhythm_seen", states[study.groups] != RUNNING)
     return estimates.assign(flags=flags, group=study.groups)
 
 
-def timed_table(checked: LabelCheck, study: Study, names: pd.Index, period: float, level: float) -> pd.DataFrame:
+def timed_table(checked: LabelCheck, study: Study, states: Array, level: float) -> pd.DataFrame:
     """Each sample's time as its features give it, beside its label.
 
-    Times are on the reference group's clock, so a group that runs ahead reads later than its labels.
+    Times are on the reference group's clock, so a group that runs ahead reads later than its labels. `states`
+    holds the verdict on each sample's group.
     """
-    points, hours, size = checked.readings.points, period / TURN, np.abs(checked.amplitude)
-    time = np.where(np.isnan(checked.readings.agreement), np.nan, circle.wrap(np.angle(points) * hours, period))
-    sd = shape.circular_sd(np.minimum(np.abs(points), size) * size / checked.scatter**2)
-    half = np.minimum(normal_half_width(sd * hours, level), guess_half_width(period, level))
-    could_show_one = np.zeros(len(time), bool)
-    for rows in groups_of(study.strata):
-        could_show_one[rows] = can_be_fitted(study.angles[rows][~np.isnan(study.angles[rows])])
+    period, is_read = study.period, ~np.isnan(checked.readings.agreement)
+    cycles = mean_time(checked.posterior)
+    half = period * half_widths(checked.posterior, cycles, _phase_sd(checked, study, cycles, level), level)
+    time = np.where(is_read, cycles * period, np.nan)
     raised = {
-        "too_few_features": np.isnan(time),
+        "too_few_features": ~is_read,
         "time_disagrees": checked.disagrees,
-        "no_rhythm_seen": (size < _LEAST_CLEAR * checked.scatter) & could_show_one,
-        "wide_interval": is_wide(half, period) & ~np.isnan(time),
+        "no_rhythm_seen": ~np.isin(states, [RUNNING, TOO_FEW]),
+        "wide_interval": is_wide(half, period) & is_read,
     }
-    labelled = circle.wrap(study.angles * hours, period)
+    labelled = circle.wrap(study.times, period)
     return estimate_table(
         time,
         time - half,
@@ -81,5 +83,16 @@ def timed_table(checked: LabelCheck, study: Study, names: pd.Index, period: floa
         labelled=labelled,
         difference=circle.difference(time, labelled, period),
         agreement=checked.readings.agreement,
-        swap_with=np.where(checked.partner >= 0, names.to_numpy(object)[checked.partner], ""),
+        swap_with=np.where(checked.partner >= 0, study.samples.to_numpy(object)[checked.partner], ""),
     )
+
+
+def _phase_sd(checked: LabelCheck, study: Study, cycles: Array, level: float) -> float:
+    """Each sample was read without its label, so the labels that stand can calibrate the intervals."""
+    truth = (study.angles + np.angle(checked.strata.amplitude)) / TURN
+    rows = np.flatnonzero(~np.isnan(truth + checked.readings.agreement) & ~checked.disagrees)
+    if not len(rows):
+        return 0.0
+    rows = rows[np.argsort(cycles[rows])][:: -(-len(rows) // _MOST_CALIBRATED)]
+    covering = covering_levels(checked.posterior[rows], cycles[rows], truth[rows])
+    return least_phase_sd(covering, np.ones(len(rows)), level)

@@ -1,7 +1,8 @@
 """Without times: whether clock genes vary together as a running clock makes them (after Shilts et al. 2018).
 
-Across samples from round the day, two genes correlate by the cosine of the gap between their peaks, times how rhythmic
-each is. A group's rank correlations are regressed on that pattern.
+Across samples from round the day, the phase model makes two genes covary by the cosine of the gap between their peaks,
+times the square of the clock's amplitude. Noise lowers their correlation and leaves their covariance, so groups are
+compared by covariances. Whether a clock shows at all is judged from rank correlations.
 """
 
 from dataclasses import replace
@@ -9,42 +10,44 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from tissuetime.core.arrays import Array, canonical_order, group_means, groups_of, ratio, standardised
+from tissuetime.core.arrays import Array, canonical_order, group_means, groups_of, observed_sd, ratio, standardised
 from tissuetime.core.errors import require
 from tissuetime.methods.assessment import jackknife
 from tissuetime.methods.assessment.jackknife import Estimate
 from tissuetime.methods.assessment.timed import RUNNING
 from tissuetime.methods.ordering.markers import Markers, pattern_p
 from tissuetime.methods.ordering.settings import SETTINGS
-from tissuetime.modelling.least_squares import least_squares
+from tissuetime.modelling.least_squares import residuals_of
 from tissuetime.study.study import Study
 
 _FEWEST_SAMPLES, _FEWEST_GENES = 8, 5
 
 
-def _ranks(study: Study) -> Array:
-    """Within each cell, of the values less their covariates, as z-scores. Gaps stay gaps."""
+def _deviations(study: Study) -> Array:
+    """The values less each stratum's mean and the covariates. Gaps stay gaps."""
     cells = study.strata
     centred, covariates = (part - group_means(part, cells)[cells] for part in (study.values, study.covariates))
-    if covariates.size:
-        centred = centred - covariates @ least_squares(covariates, centred).coefficients
-    ranks = np.empty_like(centred)
+    return residuals_of(covariates, centred) if covariates.size else centred
+
+
+def _ranks(deviations: Array, cells: Array) -> Array:
+    """Within each cell, as z-scores. Gaps stay gaps."""
+    ranks = np.empty_like(deviations)
     for rows in groups_of(cells):
-        ranks[rows] = standardised(pd.DataFrame(centred[rows]).rank().to_numpy())
-    return np.where(np.isnan(centred), np.nan, ranks)
+        ranks[rows] = standardised(pd.DataFrame(deviations[rows]).rank().to_numpy())
+    return np.where(np.isnan(deviations), np.nan, ranks)
 
 
-def _sums(ranks: Array) -> Array:
-    """For each pair of genes, over the samples that have both: the products, and the first one's squares."""
-    filled = np.nan_to_num(ranks)
-    return np.array([filled.T @ filled, filled.T**2 @ ~np.isnan(ranks)])
+def _sums(scores: Array) -> Array:
+    """For each pair of genes, over the samples that have both: their products, and their number. Shape: (2, pairs)."""
+    filled, present = np.nan_to_num(scores), ~np.isnan(scores) * 1.0
+    first, second = np.triu_indices(scores.shape[1], 1)
+    return np.array([filled.T @ filled, present.T @ present])[:, first, second]
 
 
-def _correlations(sums: Array) -> Array:
-    """Shape: (..., 2, genes, genes) in, (..., pairs) out."""
-    first, second = np.triu_indices(sums.shape[-1], 1)
-    products, squares = sums[..., 0, :, :], np.maximum(sums[..., 1, :, :], 0)
-    return ratio(products[..., first, second], np.sqrt(squares[..., first, second] * squares[..., second, first]), 0.0)
+def _covariances(sums: Array) -> Array:
+    """Shape: (..., 2, pairs) in, (..., pairs) out."""
+    return ratio(sums[..., 0, :], sums[..., 1, :], 0.0)
 
 
 def group_table(study: Study, peaks: Array, clarity: Array, level: float) -> pd.DataFrame:
@@ -55,7 +58,10 @@ def group_table(study: Study, peaks: Array, clarity: Array, level: float) -> pd.
         f"Without times, every group must have the same {_FEWEST_GENES} clock genes, and they share {shared.sum()}.",
     )
     study, peaks, clarity = replace(study, values=study.values[:, shared]), peaks[shared], clarity[shared]
-    ranks, (first, second) = _ranks(study), np.triu_indices(len(peaks), 1)
+    deviations, (first, second) = _deviations(study), np.triu_indices(len(peaks), 1)
+    ranks, sizes = _ranks(deviations, study.strata), np.bincount(study.strata)[study.strata, None]
+    # All groups share one scale for each gene. A stratum's mean took one sample's worth of its variance.
+    scores = ratio(deviations, observed_sd(deviations), 0.0) * np.sqrt(sizes / np.maximum(sizes - 1, 1))
     expected = clarity[first] * clarity[second] * np.cos(peaks[first] - peaks[second])
     # The slope on the pattern, beside a constant for whatever lifts all genes together.
     slope = np.linalg.pinv(np.c_[expected, np.ones(len(expected))])[0]
@@ -63,16 +69,15 @@ def group_table(study: Study, peaks: Array, clarity: Array, level: float) -> pd.
 
     rows, found = [], []
     for group, members in enumerate(groups_of(study.groups)):
-        own = [ranks[members[block[members] == number]] for number in range(block.max() + 1)]
-        products = np.array([_sums(part) for part in own])
-        correlations = _correlations(products.sum(axis=0))
-        deleted = _correlations(products.sum(axis=0) - products) @ slope
+        sums = np.array([_sums(scores[members[block[members] == number]]) for number in range(block.max() + 1)])
+        whole, deleted = _covariances(sums.sum(axis=0)) @ slope, _covariances(sums.sum(axis=0) - sums) @ slope
+        correlations = _covariances(_sums(ranks[members]))
         subjects = len(np.unique(study.subjects[members]))
-        found.append((float(correlations @ slope), deleted, subjects))
+        found.append((float(whole), deleted, subjects))
 
         p = pattern_p(Markers.of(np.arange(len(peaks)), peaks, ranks[members], False, None))
         strength = _strength(found[group], found[0], level) if group else Estimate(1.0, 1.0, 1.0)
-        share = found[group][0] * float(np.mean(clarity**2))
+        share = float(correlations @ slope) * float(np.mean(clarity**2))
         rows.append(
             {
                 "clock": _state(len(members), p, share),
@@ -101,4 +106,6 @@ def _strength(own: tuple[float, Array, int], reference: tuple[float, Array, int]
     units = min(own[2], reference[2])
     if units < jackknife.FEWEST_UNITS:
         return Estimate()
-    return jackknife.quotient(own[0], reference[0], np.c_[own[1], reference[1]], units - 1, level)
+    squared = jackknife.quotient(own[0], reference[0], np.c_[own[1], reference[1]], units - 1, level)
+    value, lower, upper = np.sqrt([squared.value, squared.lower, squared.upper]).tolist()
+    return Estimate(value, lower, upper, squared.p)

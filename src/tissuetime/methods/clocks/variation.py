@@ -83,7 +83,7 @@ def _group_fit(profile: Profile, values: Array, times: Array, period: float) -> 
     weighted_waves = profile.waves @ precision
     projection = Projection(deviations @ weighted_waves.T, (weighted_waves @ profile.waves.T)[None])
     of_group = projection.at_times(times / period, _SHIFTS)
-    agreement, strength = of_group.agreement, of_group.information
+    agreement, strength = of_group.totals()
     squares = np.sum((deviations @ precision) * deviations)
     unexplained = squares - np.max(np.maximum(agreement, 0) ** 2 / (strength + 1e-9))
     dof = (len(values) - 1) * (present.sum() - 1)

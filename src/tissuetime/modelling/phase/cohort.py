@@ -11,7 +11,6 @@ Everything here is on contrasts of the genes along which the noise is white and 
 """
 
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 from scipy import special
@@ -20,7 +19,7 @@ from tissuetime.core import circle
 from tissuetime.core.arrays import Array
 from tissuetime.core.posterior import circle_grid, normalise
 from tissuetime.modelling.phase.curves import Projection, waves_at
-from tissuetime.modelling.phase.settings import SETTINGS, CohortSettings
+from tissuetime.modelling.phase.settings import SETTINGS
 
 _GRID = circle_grid(1, 72)
 _HARMONICS = waves_at(_GRID)  # (grid, waves)
@@ -67,17 +66,16 @@ class Hypotheses:
         return cls(*(np.concatenate([vars(part)[name] for part in parts]) for name in vars(parts[0])))
 
 
-@cache
-def _designs(settings: CohortSettings) -> tuple[Array, Array, Array]:
+def _designs() -> tuple[Array, Array, Array]:
     """Each design's distribution of times (designs, grid), its log prior weight, and whether it is narrow."""
     distance = circle.distance(_GRID, _CENTRES[:, None], 1)
-    windows = [special.ndtr((half - distance) / settings.window_edge) for half in settings.window_half_widths]
+    windows = [special.ndtr((half - distance) / SETTINGS.window_edge) for half in SETTINGS.window_half_widths]
     density = np.vstack([np.ones(len(_GRID)), *windows])
     density /= density.sum(axis=1, keepdims=True)
     window_count = len(windows) * len(_CENTRES)
-    weights = np.r_[settings.whole_cycle_share, np.full(window_count, (1 - settings.whole_cycle_share) / window_count)]
-    is_narrow = np.r_[False, np.repeat(settings.window_half_widths, len(_CENTRES)) <= settings.narrow_half_width]
-    return (1 - settings.stray_share) * density + settings.stray_share / len(_GRID), np.log(weights), is_narrow
+    weights = np.r_[SETTINGS.whole_cycle_share, np.full(window_count, (1 - SETTINGS.whole_cycle_share) / window_count)]
+    is_narrow = np.r_[False, np.repeat(SETTINGS.window_half_widths, len(_CENTRES)) <= SETTINGS.narrow_half_width]
+    return (1 - SETTINGS.stray_share) * density + SETTINGS.stray_share / len(_GRID), np.log(weights), is_narrow
 
 
 def _log_evidence_of_mean(cohort: Whitened, unexplained: Array, size: float) -> Array:
@@ -99,7 +97,7 @@ def _likely_sizes(cohort: Whitened, prior: Prior, most: int) -> list[tuple[float
 
 def untimed_hypotheses(cohort: Whitened, prior: Prior) -> Hypotheses:
     """Weigh each combination of amplitude, offset size and sampling design, for samples of unknown time."""
-    designs, log_design_weights, is_narrow = _designs(SETTINGS)
+    designs, log_design_weights, is_narrow = _designs()
     sizes, count = _likely_sizes(cohort, prior, SETTINGS.most_sizes), len(designs)
     projections = cohort.deviations @ cohort.waves.T @ _HARMONICS.T  # (samples, grid)
     parts = []

@@ -22,17 +22,9 @@ def blood(source, target, time="dlmo_phase_h", **options):
     return errors(source, target, time, subject="subject", features="all", **options)
 
 
-def halves(values, sheet):
-    sheet = sheet.dropna(subset="dlmo_phase_h")
-    first = sheet["subject"].isin(sorted(set(sheet["subject"]))[::2])
-    return [(values[part["sample"]], part) for part in (sheet[first], sheet[~first])]
-
-
 def transfers():
     moller, far = study("blood41_moller"), study("blood41_arnardottir")
-    one, other = halves(*moller)
     array, sequenced = study("rna_liver_hughes2009"), study("rna_liver_aging_wang2026")
-    yield "Blood, same study", pd.concat([blood(one, other), blood(other, one)])
     yield "Blood, other protocol", blood(moller, study("blood41_archer"))
     yield "Blood, array to RNA-seq", blood(study("blood23_moller"), study("blood23_braun"))
     yield "Blood, other array maker", blood(moller, far, "time_h")

@@ -28,18 +28,23 @@ class LeastSquares:
 
 
 def least_squares(
-    matrix: Array, values: Array, blocks: Array | None = None, weights: Array | None = None, block_penalty: float = 0.0
+    matrix: Array,
+    values: Array,
+    blocks: Array | None = None,
+    weights: Array | None = None,
+    block_penalty: float = 0.0,
+    ridge: Array | None = None,
 ) -> LeastSquares:
     """Regress every feature on a model matrix. Shapes: (samples, columns) and (samples, features).
 
     Each code in `blocks` gets a level of its own. Those are swept out, not solved for, so they may be many. With a
     `block_penalty` they are random effects, and the penalty is the variance of the noise over theirs.
-    `weights` has the values' shape, or one column for all features.
+    `weights` has the values' shape, or one column for all features. `ridge` is a penalty on each coefficient.
     """
     parts = []
     for some in chunks(max(values.shape[1], 1), VALUES_AT_ONCE // (len(values) + matrix.shape[1] ** 2)):
         own_weights = weights if weights is None or weights.shape[1] == 1 else weights[:, some]
-        parts.append(_fit(matrix, values[:, some], blocks, own_weights, block_penalty))
+        parts.append(_fit(matrix, values[:, some], blocks, own_weights, block_penalty, ridge))
     return parts[0] if len(parts) == 1 else _joined(parts)
 
 
@@ -53,7 +58,9 @@ def _joined(parts: list[LeastSquares]) -> LeastSquares:
     return LeastSquares(coefficients, *map(by_feature, names))
 
 
-def _fit(matrix: Array, values: Array, blocks: Array | None, given: Array | None, penalty: float) -> LeastSquares:
+def _fit(
+    matrix: Array, values: Array, blocks: Array | None, given: Array | None, penalty: float, ridge: Array | None
+) -> LeastSquares:
     present = ~np.isnan(values)
     is_complete = present.all()
     weights = np.ones((len(values), 1)) if given is None else given
@@ -71,7 +78,7 @@ def _fit(matrix: Array, values: Array, blocks: Array | None, given: Array | None
         swept = values - (group_sums(values * weights, blocks) * shares)[blocks]
         block_levels = 0 if penalty else (totals > 0).sum(axis=0)
 
-    inverses, ranks = _inverses(grams, sizes)
+    inverses, ranks = _inverses(grams if ridge is None else grams + np.diag(ridge), sizes)
     weighted = swept if given is None and (blocks is None or is_complete) else swept * weights
     moments = matrix.T @ weighted
     coefficients = inverses[0] @ moments if len(inverses) == 1 else np.einsum("fij,jf->if", inverses, moments)

@@ -130,10 +130,9 @@ class _Fit:
     def of(cls, values: Array, terms: Array) -> "_Fit":
         design = terms.reshape(len(terms), 3 * terms.shape[1])  # a tissue of one sample leaves none to learn from
         grams = np.einsum("sgi,sgj->gij", terms, terms)
-        moments = (design.T @ values).reshape(*grams.shape[:2], -1)
-        coefficients = np.linalg.inv(grams + 1e-3 * np.eye(3)) @ moments
-        squares = np.einsum("sf,sf->f", values, values) - (coefficients * moments).sum(axis=(0, 1))
-        squares, dof = np.maximum(squares, 0), max(len(values) - 3 * int(np.count_nonzero(grams[:, 0, 0])), 0)
+        fit = least_squares(design, values, ridge=np.full(design.shape[1], 1e-3))  # a group may have no sample here
+        coefficients, squares = fit.coefficients.reshape(*grams.shape[:2], -1), fit.residual_squares
+        dof = max(len(values) - 3 * int(np.count_nonzero(grams[:, 0, 0])), 0)
         typical = max(float(np.median(squares)) / max(dof, 1), 1e-12)
         about_mean = grams[:, 1:, 1:] - grams[:, 1:, :1] * grams[:, :1, 1:] / np.maximum(grams[:, :1, :1], 1)
         return cls(

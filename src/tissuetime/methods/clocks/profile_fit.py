@@ -7,6 +7,7 @@ from tissuetime.core.arrays import Array, group_sums, observed_mean
 from tissuetime.methods.clocks.settings import SETTINGS
 from tissuetime.methods.clocks.training import filled_values
 from tissuetime.modelling.bases import harmonic_design
+from tissuetime.modelling.least_squares import least_squares
 from tissuetime.modelling.phase.curves import HARMONICS
 from tissuetime.modelling.phase.priors import STOPPED_SHARE
 from tissuetime.modelling.phase.profile import Profile, Scenarios
@@ -68,13 +69,13 @@ def _mixed_model(
 ) -> tuple[Array, Array, float]:
     """Coefficients (terms, genes), each subject's effect (subjects, genes), and the degrees of freedom in those."""
     totals = group_sums(weights, subjects) + SETTINGS.subject_prior
-    design_means = group_sums(design * weights[:, None], subjects) / totals[:, None]
-    value_means = group_sums(values * weights[:, None], subjects) / totals[:, None]
-    weighted = (design * weights[:, None]).T
     shrinkage = SETTINGS.subject_prior / totals
-    gram = weighted @ (design - design_means[subjects]) + np.diag(ridge) * np.sqrt(shrinkage.mean())
-    coefficients = np.linalg.solve(gram, weighted @ (values - value_means[subjects]))
-    return coefficients, value_means - design_means @ coefficients, float(np.sum(1 - shrinkage))
+    penalties = ridge * np.sqrt(shrinkage.mean())
+    coefficients = least_squares(
+        design, values, subjects, weights[:, None], SETTINGS.subject_prior, penalties
+    ).coefficients
+    effects = group_sums((values - design @ coefficients) * weights[:, None], subjects) / totals[:, None]
+    return coefficients, effects, float(np.sum(1 - shrinkage))
 
 
 def _shrunk(covariance: Array, samples: int) -> Array:

@@ -30,16 +30,12 @@ class Confounder:
     share_following: float  # of the features; NaN where the values cannot say
     information_left: float  # on the rhythm, in its worst direction, once the column is adjusted for
     role: Role  # that would settle it; "none" where only the user can say
+    is_separable: bool  # a rhythm can still be fitted beside it
 
     @property
     def follows_time(self) -> bool:
         """Whether its effects would pass for rhythms."""
         return self.information_left < _FOLLOWS_TIME
-
-    @property
-    def is_separable(self) -> bool:
-        """Whether a rhythm can still be fitted beside it."""
-        return self.information_left > _INSEPARABLE
 
     @property
     def evidence(self) -> str:
@@ -76,18 +72,22 @@ def confounders(study: Study) -> list[Confounder]:
         return []
     design, model = study.design(), _flexible_model(study.take(features=some))
     has_subjects, found = study.subjects_repeat, []
-    for column in sorted(columns, key=lambda column: (-share_following(model, column.terms), column.name)):
+    shares = {column.name: share_following(model, column.terms) for column in columns}
+    for column in sorted(columns, key=lambda column: (-shares[column.name], column.name)):
         left = information_left(design, study, column.terms)
-        is_fixed_by_time = column.is_constant_within(study.phases)
-        share = _share_following_a_step(model, column) if is_fixed_by_time else share_following(model, column.terms)
+        if column.is_constant_within(study.phases):
+            share = _share_following_a_step(model, column)
+        else:
+            share = share_following(model, column.terms) if found else shares[column.name]
         if not _counts(column, study, share, left):
             continue
-        role = _role(column, study, share, left, has_subjects)
+        role, is_separable = _role(column, study, share, left, has_subjects), left > _INSEPARABLE
         if role != "subject" and len(study) - design.size - column.terms.shape[1] < _FEWEST_SPARE_DOF:
             if left > _FOLLOWS_TIME:
                 continue  # it only adds noise, and there are too few samples to take that out
-            role, left = "none", left if np.isnan(share) and not column.is_batch else 0.0
-        found.append(Confounder(column.name, share, left, role))
+            # With no sign of an effect, a warning is enough.
+            role, is_separable = "none", is_separable and bool(np.isnan(share)) and not column.is_batch
+        found.append(Confounder(column.name, share, left, role, is_separable))
         if role == "subject":
             model, has_subjects = _with_subjects(model, codes(column.labels)), True
         elif role != "none":

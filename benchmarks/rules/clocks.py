@@ -92,6 +92,8 @@ def designs(cohort):
         yield "alone", cohort, {"calibrate": "none"}
     if {"mixed", "own clock"} & set(cohort.get("tissue", [])):
         return
+    yield "two batches", cohort, {}
+    yield "a stranger", cohort, {}
     yield "two times", cohort[(hours - 2) % 12 < 2], {}
     yield "alone", cohort, {"calibrate": "none"}
     yield "six samples", cohort.sample(min(6, len(cohort)), random_state=0), {}
@@ -106,6 +108,14 @@ def designs(cohort):
             draws,
             {"samples": draws[["sample", "series", "time"]], "subject": "series", "collected": "time"},
         )
+
+
+def with_simulated_batch(values, design):
+    """Where the design asks, with offsets in a third of the samples or in one. Also the samples that are judged."""
+    place, rng = np.arange(values.shape[1]), np.random.default_rng(values.shape)
+    in_batch = {"two batches": place % 3 == 0, "a stranger": place == 0}.get(design, place < 0)
+    judged = in_batch if design == "a stranger" else place >= 0
+    return values + np.outer(rng.normal(0, 1, len(values)), in_batch), judged
 
 
 def figures(estimates, truth):
@@ -130,7 +140,9 @@ def measure(tests=None):
             for design, sheet, options in designs(cohort):
                 if len(sheet) >= 3:
                     some, scale = values[sheet["sample"]].dropna(how="all"), "auto" if kind == "own clock" else "log"
-                    found = figures(tt.predict(some, model, scale=scale, **options).estimates, sheet["time"].to_numpy())
+                    some, judged = with_simulated_batch(some, design)
+                    estimates = tt.predict(some, model, scale=scale, **options).estimates
+                    found = figures(estimates[judged], sheet["time"].to_numpy()[judged])
                     rows.append({"study": name, "kind": kind, "design": design, **found})
     return pd.DataFrame(rows)
 

@@ -120,6 +120,7 @@ def test_a_labs_own_clock_borrows_for_other_labs_and_does_not_pass_on_its_own_la
     at_home = timed(liver_study(ROUND_THE_DAY, 1.5, lab=0, seed=1), model).estimates
     assert apart(at_home["time"], ROUND_THE_DAY).mean() < 0.4
     assert at_home["borrowed"].mean() < 0.15
+    assert len(timed(liver_study(ROUND_THE_DAY, 1.5, lab=0, seed=1), model, tissue="liver").estimates) == 24
 
     abroad = liver_study(ROUND_THE_DAY, 0, lab=1, seed=2)
     for calibrate, most in (("auto", 0.8), ("none", 1.6)):
@@ -131,6 +132,15 @@ def test_a_labs_own_clock_borrows_for_other_labs_and_does_not_pass_on_its_own_la
 
     later = timed(abroad.iloc[:, :1], timed(abroad, model)).estimates
     assert later["calibration"].tolist() == ["saved"]
+
+
+def test_a_cohort_from_the_training_lab_keeps_its_animals_own_phase_errors():
+    rng, hours = np.random.default_rng(0), np.arange(0, 24, 0.25)[np.random.default_rng(1).permutation(96)]
+    waves = np.cos((hours + rng.normal(0, 1, 96) - rng.uniform(0, 24, (30, 1))) * np.pi / 12)
+    values = pd.DataFrame(rng.normal(8, 1, (30, 1)) + waves + rng.normal(0, 0.1, waves.shape)).add_prefix("s")
+    values, sheet = values.rename("gene {}".format), pd.DataFrame({"sample": values.columns, "time": hours})
+    model = tt.train(values.iloc[:, :48], samples=sheet, time="time", scale="log")
+    assert coverage(timed(values.iloc[:, 48:], model).estimates, hours[48:]) > 0.8
 
 
 def test_a_borrowed_clock_keeps_the_labs_own_time_zero():

@@ -113,6 +113,8 @@ def _labels(run: Run, clock: Clock, study: Study, tissue: str | None, is_brain: 
 
 def _named_tissues(run: Run, clock: Clock, study: Study, tissue: str) -> Array:
     """From a column, or one name for the whole file."""
+    if clock.borrowed is not None and not clock.variation.tissues:
+        clock = clock.borrowed
     known = listing([own.names[0] for own in clock.variation.tissues], 40)
     if known and not study.has("tissue"):
         require(

@@ -80,7 +80,10 @@ def _sentence(row: pd.Series, facts: AssessmentFacts, is_reference: bool) -> str
     if row["clock"] != "running":
         rest = "" if is_reference or pd.isna(row["strength"]) else f", {_strength(row)}"
         if row["clock"].startswith("too few"):
-            return f"There are {row['clock']} whether {subject.lower()} runs{place}"
+            doubt = f"There are {row['clock']} whether {subject.lower()} runs{place}"
+            if is_reference or pd.isna(row["shift"]):
+                return doubt
+            return f"{doubt}; if it does, it runs {_timing(row, facts.period)}, {_strength(row)}"
         return f"{subject} is not seen to run{place}: {row['clock']}{rest}"
     if is_reference:
         return f"{subject} is running{place}"

@@ -18,11 +18,11 @@ _PATTERNS: dict[Species, str] = {
     "other": r"ENS[A-Z]{3}[GTP]\d{11}.*|(?:SI|ZGC):.*",
 }
 _MOST_IDS = 5000
-_FEWEST_CLUES = 3
+_FEWEST_SYMBOLS = 3
 
 
 def species_by_ids(data: Dataset | Study) -> Species | None:
-    """The species that most of the telling ids are from, whatever their case; None if too few tell."""
+    """The species that most of the telling ids are from, whatever their case; None if none tells."""
     names = data.all_ids if isinstance(data, Dataset) and data.all_ids is not None else data.features
     names = names if data.symbols is None else names.append(data.symbols)
     names = names[:: -(-len(names) // _MOST_IDS)].append(data.features[:_MOST_IDS]).unique().str.upper()
@@ -31,14 +31,14 @@ def species_by_ids(data: Dataset | Study) -> Species | None:
     for species, pattern in _PATTERNS.items():
         clues[clues.isna().to_numpy() & names.str.fullmatch(pattern)] = species
     counts = clues.value_counts()
-    most: Species | None = counts.index[0] if counts.max() >= _FEWEST_CLUES else None
+    most: Species | None = counts.index[0] if len(counts) else None
     return most
 
 
 def species_by_case(symbols: pd.Index) -> Species | None:
     """Human symbols are in capitals, and those of mice have only the first. This is all that a small panel shows."""
     symbols = symbols[symbols.str.fullmatch(r"[A-Za-z]{2}[A-Za-z\d]{1,6}")]
-    if len(symbols) < _FEWEST_CLUES:
+    if len(symbols) < _FEWEST_SYMBOLS:
         return None
     if (symbols == symbols.str.upper()).all():
         return "human"

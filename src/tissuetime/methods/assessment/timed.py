@@ -66,7 +66,9 @@ def group_table(study: Study, readings: Readings, peaks: Array | None, level: fl
         rows.append({"clock": state, **strength.named("strength"), **shift.named("shift"), **sizes})
 
     table = pd.DataFrame(rows)
-    has_phase = table["clock"].isin([RUNNING, TOO_FEW]) & (table["p_rhythm"] < _PHASE_P)
+    # Four samples fit their labels by chance too often to prove a rhythm, but a strong one still has a shift.
+    is_strong = (table["strength_lower"] > _STOPPED) & (table.index > 0)
+    has_phase = table["clock"].isin([RUNNING, TOO_FEW]) & ((table["p_rhythm"] < _PHASE_P) | is_strong)
     table.loc[~(has_phase & has_phase[0]), list(Estimate().named("shift"))] = np.nan
     return table
 

@@ -71,7 +71,8 @@ def confounders(study: Study) -> list[Confounder]:
     if not columns or not len(some := spread_by_level(study.values, most=1000)):
         return []
     design, model = study.design(), _flexible_model(study.take(features=some))
-    has_subjects, found = study.subjects_repeat, []
+    has_subjects = study.subjects_repeat
+    found: list[Confounder] = []
     shares = {column.name: share_following(model, column.terms) for column in columns}
     for column in sorted(columns, key=lambda column: (-shares[column.name], column.name)):
         left = information_left(design, study, column.terms)

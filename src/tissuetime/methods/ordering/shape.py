@@ -1,7 +1,6 @@
 """Whether a loop of samples is closed."""
 
 import numpy as np
-from scipy import special
 
 from tissuetime.core import circle
 from tissuetime.core.arrays import Array, principal_components, standardised
@@ -29,9 +28,3 @@ def closure(scores: Array, angles: Array) -> float:
     cuts = (angles + np.r_[angles[-1] - TURN, angles[:-1]]) / 2
     half_cosines = standardised(np.cos(circle.wrap(angles[:, None] - cuts, TURN) / 2)) / np.sqrt(count)
     return float((1 - weights @ (components.T @ half_cosines) ** 2).min())
-
-
-def circular_sd(concentration: Array) -> Array:
-    """The circular SD of a von Mises distribution with this concentration, in radians."""
-    mean_length = special.i1e(concentration) / special.i0e(concentration)
-    return np.asarray(np.sqrt(-2 * np.log(np.maximum(mean_length, 1e-6))))

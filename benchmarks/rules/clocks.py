@@ -7,12 +7,14 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 from mouse_studies import BRAIN, atlas
+from msgspec.structs import replace
 from studies import study
 from switches import replaced, setting
 
 import tissuetime as tt
+from tissuetime.api.models import Model
 from tissuetime.core import metrics
-from tissuetime.methods.clocks import borrowing, calibration, reader, validation
+from tissuetime.methods.clocks import calibration, reader
 from tissuetime.methods.clocks.settings import SETTINGS
 from tissuetime.methods.ordering import known_peaks
 from tissuetime.modelling.phase import group, profile
@@ -118,6 +120,14 @@ def with_simulated_batch(values, design):
     return values + np.outer(rng.normal(0, 1, len(values)), in_batch), judged
 
 
+def timed(values, model, **options):
+    """A refusal counts as a flagged guess."""
+    try:
+        return tt.predict(values, model, **options).estimates
+    except tt.InputError:
+        return pd.DataFrame({"time": 0.0, "lower": -10.8, "upper": 10.8, "flags": "refused"}, range(values.shape[1]))
+
+
 def figures(estimates, truth):
     scored = metrics.score(estimates, truth, 24)
     is_plain = estimates["flags"].isin(["", "missing_features"])
@@ -141,7 +151,7 @@ def measure(tests=None):
                 if len(sheet) >= 3:
                     some, scale = values[sheet["sample"]].dropna(how="all"), "auto" if kind == "own clock" else "log"
                     some, judged = with_simulated_batch(some, design)
-                    estimates = tt.predict(some, model, scale=scale, **options).estimates
+                    estimates = timed(some, model, scale=scale, **options)
                     found = figures(estimates[judged], sheet["time"].to_numpy()[judged])
                     rows.append({"study": name, "kind": kind, "design": design, **found})
     return pd.DataFrame(rows)
@@ -158,6 +168,16 @@ def in_training(switch):
     return trained_again
 
 
+def in_models(change):
+    """A rule that only adds a part to a model can be taken out of those that are already trained."""
+
+    def changed():
+        tests = [(name, Model(change(model.fitted)), *cases) for name, model, *cases in with_all_rules()]
+        return patch(f"{__name__}.with_all_rules", lambda: tests)
+
+    return changed
+
+
 RULES = {
     "The sampling design is a prior on each time": replaced(
         profile.Scenarios, "log_time_priors", lambda self: np.zeros((len(self.weights), 120))
@@ -165,7 +185,6 @@ RULES = {
     "Twice the noise along the curves": setting(COHORTS, "noise_along_curves", 1.0),
     "A cohort counts as at most 100 samples": setting(COHORTS, "most_effective", 1e9),
     "Strays outside a design": setting(COHORTS, "stray_share", 0.01),
-    "A cap on the rhythm over the noise": setting(COHORTS, "most_spread", 1e9),
     "Unlike offsets within a cohort": replaced(group, "_HETEROGENEITIES", np.zeros(1)),
     "Unnamed groups are split": setting(SETTINGS, "split_over_noise", 1e9),
     "A split must be large beside labs' offsets": setting(SETTINGS, "split_over_offsets", 1e-9),
@@ -176,8 +195,10 @@ RULES = {
     "A stranger to its cohort is timed alone": setting(SETTINGS, "misfit_in_cohort", 1e9),
     "A weak clock varies more in phase": replaced(reader, "phase_sd_factor", lambda amplitude: 1.0),
     "A misfit is flagged only if the time is unclear": setting(SETTINGS, "clear_certainty", 1.0),
-    "A lab's clock borrows a bundled one": in_training(replaced(borrowing, "_LARGEST_ERROR", 0)),
-    "Held-out samples set a phase SD": in_training(replaced(validation, "least_phase_sd", lambda *_: 0.0)),
+    "A lab's clock borrows a bundled one": in_models(lambda clock: replace(clock, borrowed=None)),
+    "Held-out samples set a phase SD": in_models(
+        lambda clock: replace(clock, trust=replace(clock.trust, alone=0.0, in_cohort=0.0, with_draws=0.0))
+    ),
     "Wild training samples are weighted down": in_training(setting(SETTINGS, "tail_dof", 1e9)),
     "Genes' noise has shared factors": in_training(setting(SETTINGS, "most_factors", 0)),
     "Weak clocks have offsets of their own": in_training(setting(SETTINGS, "amplitude_link_prior", 1e9)),

@@ -32,7 +32,7 @@ class Timing:
     posterior: Array
     misfit: Array
     lab_phase_sd: Array  # in cycles: how far the whole clock of the sample's lab may be from the model's
-    joint: Array  # timed together with other draws
+    draws: Array  # how many of its subject's each sample was timed from
     raised: dict[str, Array] = field(default_factory=dict)
 
 
@@ -89,9 +89,9 @@ class Reader:
             alone_posterior = alone.likelihood.posterior(alone.without_offsets(measured)[:, :size])
             posterior += self.lab.share_alone * (alone_posterior - posterior)
 
-        joint, raised = np.zeros(len(values), bool), dict[str, Array]()
+        together, raised = np.ones(len(values), int), dict[str, Array]()
         if draws is not None and draws.collected is not None:
-            joint, raised = joined(self.draws_likelihood, panel, draws, posterior)
+            together, raised = joined(self.draws_likelihood, panel, draws, posterior)
 
         points = mean_point(posterior)
         if (predictor := model.predictor) is not None:
@@ -103,7 +103,7 @@ class Reader:
                 points[refused] = np.nan
             raised |= refusals
         time, amplitude = circle.to_time(points, model.period), np.linalg.norm(points, axis=1)
-        return Timing(time, amplitude, posterior, misfit, self._lab_phase_sd(misfit), joint, raised)
+        return Timing(time, amplitude, posterior, misfit, self._lab_phase_sd(misfit), together, raised)
 
     def _lab_phase_sd(self, misfit: Array) -> Array:
         if self.lab is not None:
@@ -116,7 +116,10 @@ class Reader:
     def half_widths(self, timing: Timing, level: float) -> Array:
         """The half-width of each sample's interval, given its own phase error and its lab's."""
         trust, period = self.model.trust, self.model.period
-        own = np.where(timing.joint, trust.with_draws, trust.alone if self.lab is None else trust.in_cohort)
+        # What one draw has beyond its subject's error averages out over the draws.
+        of_each_draw = max(trust.alone**2 - trust.with_draws**2, 0)
+        together = np.sqrt(trust.with_draws**2 + of_each_draw / timing.draws)
+        own = np.where(timing.draws > 1, together, trust.alone if self.lab is None else trust.in_cohort)
         phase_sd = self.phase_sd_factor * np.hypot(own, timing.lab_phase_sd)
         return period * half_widths(timing.posterior, np.nan_to_num(timing.time) / period, phase_sd, level)
 

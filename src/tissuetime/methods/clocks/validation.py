@@ -51,7 +51,7 @@ class Fold:
         """With `draws`, of the samples that are timed together with others."""
         clock, test = self.clock, self.test
         timing = reader.timing(test.values[rows], draws or draws_for(clock, test.subjects[rows]))
-        given = ~np.isnan(timing.time) & (timing.joint | (draws is None))
+        given = ~np.isnan(timing.time) & ((timing.draws > 1) | (draws is None))
         times, truth = timing.time[given] / clock.period, test.times[rows[given]] / clock.period
         posterior, factor = timing.posterior[given], reader.phase_sd_factor
         with_lab = with_phase_error(posterior, factor * timing.lab_phase_sd[given])

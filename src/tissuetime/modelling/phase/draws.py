@@ -117,12 +117,14 @@ class DrawsLikelihood:
 def joined(likelihood: DrawsLikelihood, panel: Array, draws: Draws, posterior: Array) -> tuple[Array, dict[str, Array]]:
     """Replace, in place, the posterior of each draw that has company by the subject's, shifted by its gap.
 
+    Returns the number of draws that each was timed from, and flags.
     The gaps are checked where a draw alone lies far from the others. They are rejected if those that the draws
     themselves suggest fit much better.
     """
     assert draws.collected is not None
     period, grid = likelihood.period, circle_grid(likelihood.period)
-    joint, disagree, far_apart = np.zeros((3, len(panel)), bool)
+    together = np.ones(len(panel), int)
+    disagree, far_apart = np.zeros((2, len(panel)), bool)
     known = np.flatnonzero(~np.isnan(draws.collected))
     for rows in (known[members] for members in groups_of(draws.subjects[known]) if len(members) > 1):
         gaps = draws.collected[rows] - draws.collected[rows].min()
@@ -133,6 +135,6 @@ def joined(likelihood: DrawsLikelihood, panel: Array, draws: Draws, posterior: A
             free = normalise(likelihood.of_first_time(panel[rows], alone - alone[0]))[1]
             disagree[rows] = free - evidence > _EVIDENCE_IN_ALL + _EVIDENCE_FOR_EACH * len(rows)
         if not disagree[rows[0]]:
-            joint[rows] = True
+            together[rows] = len(rows)
             posterior[rows] = [np.interp(grid - gap, grid, first, period=period) for gap in gaps]
-    return joint, {"draws_disagree": disagree, "draws_far_apart": far_apart}
+    return together, {"draws_disagree": disagree, "draws_far_apart": far_apart}

@@ -136,13 +136,12 @@ def _partners(study: Study, support: _Support, cycles: Array, odds: Array) -> Ar
     if len(rows) > _MOST_PAIRED:
         return partner
     with_others_label = support.of(rows[:, None], cycles[rows])
-    fits_both = (np.minimum(with_others_label, with_others_label.T) > 1) & (
-        study.tissues[rows, None] == study.tissues[rows]
-    )
+    fits_both = np.minimum(with_others_label, with_others_label.T) > 1
+    in_one_tissue = study.tissues[rows, None] == study.tissues[rows]
     gain = with_others_label * odds[rows, None]
     pairs_in_tissue = np.bincount(study.tissues)[study.tissues[rows]] ** 2 / 2
     swap_odds = gain * gain.T * _SWAP_CHANCE / pairs_in_tissue
-    firsts, seconds = np.nonzero(np.triu(fits_both & (swap_odds > 1), 1))
+    firsts, seconds = np.nonzero(np.triu(fits_both & in_one_tissue & (swap_odds > 1), 1))
     for place in np.argsort(-swap_odds[firsts, seconds], kind="stable"):
         first, second = rows[firsts[place]], rows[seconds[place]]
         if partner[first] < 0 and partner[second] < 0:

@@ -34,10 +34,10 @@ def _rhythm_p(study: Study, own: Array, groups: int, choose: bool) -> float:
     p = rhythm_p(group, choose)
     if not can_be_fitted(study.angles[~own]):
         return p
-    scores = read(study, ~own, groups, np.full(len(study.features), not choose), only_others=True).projection.scores[
-        own
-    ]
-    return float(simes(np.array([p, rhythm_p(replace(group, values=scores), choose=False)])))
+    known = np.full(len(study.features), not choose)
+    by_others = read(study, ~own, groups, known, only_others=True).projection.take(own)
+    p_by_others = rhythm_p(replace(group, values=by_others.scores), choose=False)
+    return float(simes(np.array([p, p_by_others])))
 
 
 def _state(p: float, samples: int, strength: Estimate, order: tuple[float, float]) -> str:

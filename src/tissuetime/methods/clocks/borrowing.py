@@ -70,11 +70,8 @@ def _tried(lender: Clock, columns: Array, training: Study, names: list[str]) -> 
     times = predict(cohorts.model, values, lab_of=cohorts.lab_of)["time"].to_numpy()
     gaps = (times - training.times) / clock.period
     # Each study, tissue or batch has one vote on the shift.
-    shift = float(
-        circle.difference(
-            circle.to_time(observed_mean(group_means(circle.to_point(gaps, 1), training.strata)), 1), 0, 1
-        )
-    )
+    mean_gap = observed_mean(group_means(circle.to_point(gaps, 1), training.strata))
+    shift = float(circle.difference(circle.to_time(mean_gap, 1), 0, 1))
     error = np.nan_to_num(circle.distance(gaps, shift, 1), nan=1 / 4).mean()
     return _Loan(clock, columns[genes], shift, float(error))
 

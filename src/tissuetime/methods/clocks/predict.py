@@ -77,13 +77,12 @@ def predict(
     clock_genes = values[:, model.columns_of(model.borrowed)]
     is_unlike = (lab_of == ALONE) & (Reader(model).relative_misfit(values) > 1)
     borrowed = is_unlike & can_be_timed(model.borrowed, clock_genes)
-    tables = [
-        _by_own_genes(
-            clock, genes[rows], draws and draws.rows(rows), level, jobs, lab_of[rows], labels.rows(rows)
-        ).set_axis(np.flatnonzero(rows))
-        for clock, genes, rows in ((model, values, ~borrowed), (model.borrowed, clock_genes, borrowed))
-        if rows.any()
-    ]
+    tables = []
+    for clock, genes, rows in ((model, values, ~borrowed), (model.borrowed, clock_genes, borrowed)):
+        if rows.any():
+            own_draws = draws and draws.rows(rows)
+            table = _by_own_genes(clock, genes[rows], own_draws, level, jobs, lab_of[rows], labels.rows(rows))
+            tables.append(table.set_axis(np.flatnonzero(rows)))
     return pd.concat(tables).sort_index().assign(borrowed=borrowed)
 
 

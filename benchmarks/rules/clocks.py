@@ -182,7 +182,7 @@ RULES = {
     "The sampling design is a prior on each time": replaced(
         profile.Scenarios, "log_time_priors", lambda self: np.zeros((len(self.weights), 120))
     ),
-    "Twice the noise along the curves": setting(COHORTS, "noise_along_curves", 1.0),
+    "More noise along the curves in another lab": setting(COHORTS, "noise_along_curves", 1.0),
     "A cohort counts as at most 100 samples": setting(COHORTS, "most_effective", 1e9),
     "Strays outside a design": setting(COHORTS, "stray_share", 0.01),
     "Unlike offsets within a cohort": replaced(group, "_HETEROGENEITIES", np.zeros(1)),

@@ -125,13 +125,9 @@ class Validation:
             return max((sd for sd in found if sd is not None), default=otherwise)
 
         alone = phase_sd(lambda fold: fold.alone, [self.familiar, self.foreign], 0.0)
-        # A cohort measures its own noise, which leaves its subjects' own phases. Repeated draws show those apart.
-        of_subjects = phase_sd(lambda fold: fold.with_draws, [self.familiar], alone)
         return Trust(
             alone=alone,
-            in_cohort=phase_sd(
-                lambda fold: fold.in_cohorts, [self.foreign], alone if usual[0].clock.predictor else of_subjects
-            ),
+            in_cohort=phase_sd(lambda fold: fold.in_cohorts, [self.foreign], alone),
             with_draws=phase_sd(lambda fold: fold.with_draws, [self.familiar], _SUBJECT_PHASE_SD),
             misfit_limit=float(max(SETTINGS.misfit_over_median * median, SETTINGS.misfit_over_rare * rare, 1.0)),
         )

@@ -18,7 +18,7 @@ from tissuetime.modelling.phase.cohort import (
     untimed_hypotheses,
 )
 from tissuetime.modelling.phase.likelihood import level_free_precision
-from tissuetime.modelling.phase.priors import Variation
+from tissuetime.modelling.phase.priors import Variation, novelty
 from tissuetime.modelling.phase.profile import Profile, Scenarios
 from tissuetime.modelling.phase.settings import SETTINGS
 
@@ -50,7 +50,7 @@ def fit_group(profile: Profile, variation: Variation, values: Array, cycles: Arr
     noise, heterogeneity = _noise_and_heterogeneity(profile, present, centred, count)
     scatter = noise * profile.covariance + heterogeneity * profile.platform_covariance
     mean = centred.mean(axis=0)
-    axes, offset_variances = _white_axes(profile, present, scatter, centred - mean)
+    axes, offset_variances = _white_axes(profile, present, scatter, centred)
 
     mixture = profile.mixture
     prior = Prior(
@@ -94,15 +94,19 @@ def fit_group(profile: Profile, variation: Variation, values: Array, cycles: Arr
     )
 
 
-def _white_axes(profile: Profile, present: Array, scatter: Array, deviations: Array) -> tuple[Array, Array]:
+def _white_axes(profile: Profile, present: Array, scatter: Array, centred: Array) -> tuple[Array, Array]:
     """Contrasts (genes, contrasts) with white noise and independent offsets, and the offsets' variances on them."""
     waves = profile.waves
     information = waves @ level_free_precision(scatter, present) @ waves.T
     along_curves = waves.T @ np.linalg.pinv(information, 1e-8, hermitian=True) @ waves
-    noise = scatter + (SETTINGS.noise_along_curves - 1) * along_curves
+    mean = centred.mean(axis=0)
+    # Only the offsets that time cannot explain show whether this is another lab.
+    offsets = mean @ contrasts.time_free(profile, present)[0]
+    excess = (SETTINGS.noise_along_curves - 1) * novelty(np.sum(offsets**2) / max(len(offsets), 1))
+    noise = scatter + excess * along_curves
     axes, offset_variances = contrasts.whitening(contrasts.level_free(present), noise, profile.platform_covariance)
 
-    rhythmic = deviations @ axes @ linalg.orth((waves @ axes).T)
+    rhythmic = (centred - mean) @ axes @ linalg.orth((waves @ axes).T)
     inflation = max(1.0, (rhythmic**2).sum(axis=1).mean() / SETTINGS.most_spread)
     return axes / np.sqrt(inflation), offset_variances / inflation
 

@@ -53,12 +53,14 @@ class Variation(msgspec.Struct, frozen=True):
             raise ValueError("the variation between labs is out of range")
 
 
-def new_lab_phase_sd(variation: Variation, offsets_over_noise: Array | float) -> Array:
-    """How far the whole clock of samples with offsets of this variance may be from the model's, in cycles.
+def novelty(offsets_over_noise: Array | float) -> Array:
+    """From 0, where the offsets' variance is within the noise, as in the training lab, to 1 for another lab."""
+    return np.asarray(offsets_over_noise / (1 + offsets_over_noise))
 
-    Offsets within the noise suggest the training study's own conditions, and so its phase.
-    """
-    return np.asarray(variation.phase_sd * offsets_over_noise / (1 + offsets_over_noise))
+
+def new_lab_phase_sd(variation: Variation, offsets_over_noise: Array | float) -> Array:
+    """How far the whole clock of samples with offsets of this variance may be from the model's, in cycles."""
+    return np.asarray(variation.phase_sd * novelty(offsets_over_noise))
 
 
 def phase_sd_factor(amplitude: float) -> float:

@@ -18,8 +18,7 @@ class CohortSettings:
     stray_share: float = 0.1  # of samples that lie outside their cohort's design
 
     noise_log_sd: float = 0.7  # a lab's noise variance is usually within a factor of two of the training data's
-    # Individuals also differ in phase and amplitude, which looks like time. In new studies of blood, the variance
-    # that this leaves along the curves is up to three times that across them.
+    # In another lab, the noise along the curves can be twice that across them, and would pass for a wider design.
     noise_along_curves: float = 2.0
     most_spread: float = 100.0  # rhythm over noise, in variance; clearer than this, the grid of times is too coarse
     rounds: int = 4  # of expectation-maximisation, which starts from each design's own mean

@@ -6,6 +6,7 @@ from support import apart, flagged, real_study, shuffled
 
 import tissuetime as tt
 from tissuetime import simulate
+from tissuetime.methods.assessment.design import most_variable
 
 HOURS, TREATED = np.tile(np.arange(18) % 6 * 4.0, 2), np.arange(36) >= 18
 GROUP = np.where(TREATED, "treated", "control")
@@ -260,3 +261,8 @@ def test_genes_that_all_peak_together_show_a_clock_and_blame_no_label(seed):
     assert found.summary["time_disagrees"] == []
     assert found.groups["clock"].tolist() == ["running"] * 2
     assert abs(found.groups["shift"][1] - 8) < 1
+
+
+def test_the_order_of_a_large_study_does_not_choose_its_features():
+    values = np.random.default_rng(0).normal(size=(450, 300))
+    assert np.array_equal(most_variable(values), most_variable(values[::-1]))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tissuetime.core.arrays import Array, codes, observed_sd, varies
+from tissuetime.core.arrays import Array, codes, observed_mean, observed_sd, varies
 from tissuetime.modelling.least_squares import least_squares
 from tissuetime.study.study import Study, crossed
 
@@ -49,6 +49,7 @@ def covariates_follow_time(study: Study) -> bool:
 
 def most_variable(values: Array) -> Array:
     """The places of the features that are worth trying, best first."""
-    values = values[:: -(-len(values) // _MOST_SAMPLES)]
+    if len(values) > _MOST_SAMPLES:  # the samples are chosen by their level, so that their order does not matter
+        values = values[np.argsort(observed_mean(values, 1))[:: -(-len(values) // _MOST_SAMPLES)]]
     spread = np.nan_to_num(observed_sd(values)) * varies(values) * (np.isnan(values).mean(axis=0) < 0.3)
     return np.argsort(-spread, kind="stable")[: min(np.count_nonzero(spread), _MOST_FEATURES)]

@@ -43,6 +43,12 @@ def standardised(values: Array) -> Array:
     return ratio(values - observed_mean(values), observed_sd(values), 0.0)
 
 
+def unit_length(columns: Array) -> Array:
+    """Each column scaled to unit length, in its own precision. A column of zeros stays as it is."""
+    lengths = np.linalg.norm(columns, axis=0)
+    return np.asarray(columns / np.where(lengths > 0, lengths, 1))
+
+
 def varies(values: Array) -> Array:
     """Which features take more than one value, rounding error apart."""
     return np.asarray(observed_sd(values) > 1e-10 * (1 + np.abs(observed_mean(values))))
@@ -51,6 +57,13 @@ def varies(values: Array) -> Array:
 def codes(labels: ArrayLike) -> Array:
     """0, 1, 2... for each distinct label, in sorted order."""
     return np.unique(np.asarray(labels), return_inverse=True)[1].ravel()
+
+
+def codes_by_appearance(labels: Array, order: Array) -> Array:
+    """0, 1, 2... for each distinct label, as they first appear when the samples are taken in this order."""
+    distinct = codes(labels)
+    first_places = np.unique(distinct[order], return_index=True)[1]
+    return np.asarray(codes(first_places)[distinct])
 
 
 def groups_of(labels: Array) -> list[Array]:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from tissuetime.core.arrays import Array, codes, observed_mean, observed_sd, varies
-from tissuetime.modelling.least_squares import least_squares
+from tissuetime.core.arrays import Array, codes, group_means, observed_mean, observed_sd, varies
+from tissuetime.modelling.least_squares import least_squares, residuals_of
 from tissuetime.study.study import Study, crossed
 
 FEWEST_DRAWS = 3  # of one subject, for a level of its own
@@ -30,6 +30,12 @@ def levels_of(study: Study) -> Array:
     one_of_each = np.unique(crossed(series, occasions_of(study)), return_index=True)[1]
     is_series = np.bincount(series[one_of_each])[series] >= FEWEST_DRAWS
     return codes(np.where(is_series, study.strata.max() + 1 + series, study.strata))
+
+
+def adjusted(study: Study, columns: Array, levels: Array) -> Array:
+    """These columns less the covariates, and less the mean of each code in `levels`. Gaps stay gaps."""
+    centred, covariates = (part - group_means(part, levels)[levels] for part in (columns, study.covariates))
+    return residuals_of(covariates, centred) if covariates.size else centred
 
 
 def covariates_follow_time(study: Study) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from tissuetime.core.arrays import Array, codes
+from tissuetime.core.arrays import Array, codes_by_appearance
 
 FEWEST_UNITS = 3
 _MOST_BLOCKS = 200
@@ -13,8 +13,7 @@ _MOST_BLOCKS = 200
 
 def blocks(subjects: Array, order: Array) -> Array:
     """Each sample's block: its subject, or in a large study several subjects dealt round in this order of samples."""
-    dealt = np.argsort(np.argsort(np.unique(subjects[order], return_index=True)[1]))
-    return codes(dealt[subjects] % _MOST_BLOCKS)
+    return np.asarray(codes_by_appearance(subjects, order) % _MOST_BLOCKS)
 
 
 def covariance(deleted: Array) -> Array:

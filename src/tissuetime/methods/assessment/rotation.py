@@ -7,10 +7,16 @@ between the features, so samples that lie on a ring of their own do not make shu
 import numpy as np
 
 from tissuetime.core import circle
-from tissuetime.core.arrays import Array, canonical_order, chunks, codes, group_means, groups_of, ratio
+from tissuetime.core.arrays import (
+    Array,
+    canonical_order,
+    chunks,
+    codes_by_appearance,
+    groups_of,
+    unit_length,
+)
 from tissuetime.core.circle import TURN
-from tissuetime.methods.assessment.design import levels_of, most_variable, occasions_of
-from tissuetime.modelling.least_squares import residuals_of
+from tissuetime.methods.assessment.design import adjusted, levels_of, most_variable, occasions_of
 from tissuetime.study.study import Study
 
 _ROTATIONS = 1999
@@ -24,8 +30,8 @@ def rhythm_p(study: Study, choose: bool) -> float:
     if choose:
         study = study.take(features=most_variable(study.values)[:_MOST_FEATURES])
     # Occasions are numbered by their values, so that the order of the file does not change the draws.
-    order, occasions = canonical_order(np.nan_to_num(study.values)), occasions_of(study)
-    occasions = np.argsort(np.argsort(np.unique(occasions[order], return_index=True)[1]))[occasions]
+    order = canonical_order(np.nan_to_num(study.values))
+    occasions = codes_by_appearance(occasions_of(study), order)
     directions = np.random.default_rng(0).standard_normal((occasions.max() + 1, 1 + _ROTATIONS, 2), np.float32)
     directions[occasions, 0] = circle.to_point(study.angles, TURN)
 
@@ -33,22 +39,15 @@ def rhythm_p(study: Study, choose: bool) -> float:
     for members in groups_of(study.tissues[order]):
         rows = order[members][:: -(-len(members) // _MOST_SAMPLES)]
         tissue = study.take(rows)
-        scores = np.nan_to_num(_adjusted(tissue, tissue.values))
-        scores = ratio(scores, np.linalg.norm(scores, axis=0), 0.0)
+        levels = levels_of(tissue)
+        scores = unit_length(np.nan_to_num(adjusted(tissue, tissue.values, levels)))
         for part in chunks(len(statistic), _AT_ONCE):
-            planes = _adjusted(tissue, directions[occasions[rows], part].reshape(len(rows), -1))
+            planes = adjusted(tissue, directions[occasions[rows], part].reshape(len(rows), -1), levels)
             evidence = -np.log1p(-0.999 * _explained(planes.reshape(len(rows), -1, 2), scores))
             count = min(_CHOSEN, evidence.shape[1]) if choose else evidence.shape[1]
             best = np.partition(evidence, -count)[:, -count:]
             statistic[part] += len(rows) * best.sum(axis=1)
     return float(np.mean(statistic >= statistic[0] * (1 - 1e-9)))
-
-
-def _adjusted(study: Study, columns: Array) -> Array:
-    """Less the levels and covariates."""
-    levels = codes(levels_of(study))
-    columns, covariates = (part - group_means(part, levels)[levels] for part in (columns, study.covariates))
-    return residuals_of(covariates, columns) if covariates.size else columns
 
 
 def _explained(planes: Array, scores: Array) -> Array:

@@ -12,7 +12,7 @@ import numpy as np
 from scipy import special
 
 from tissuetime.core import circle
-from tissuetime.core.arrays import Array, codes, group_means, groups_of, ratio
+from tissuetime.core.arrays import Array, codes, codes_by_appearance, group_means, groups_of, ratio
 from tissuetime.core.circle import TURN
 from tissuetime.methods.assessment.design import levels_of, occasions_of
 from tissuetime.modelling.bases import harmonic_design
@@ -114,8 +114,7 @@ def _folds(study: Study, centred: Array, teach: Array) -> list[Array]:
     """Masks. Subjects are dealt round by group and time, whatever the order of the file."""
     units = study.subjects if study.subjects.max() + 1 >= _FOLDS / 2 else occasions_of(study)
     order = np.lexsort([np.einsum("sf,sf->s", centred, centred), np.nan_to_num(study.angles), study.groups])
-    dealt = np.argsort(np.argsort(np.unique(units[order], return_index=True)[1]))
-    fold = dealt[units] % _FOLDS
+    fold = codes_by_appearance(units, order) % _FOLDS
     return [teach & (fold == number) for number in np.unique(fold[teach])]
 
 

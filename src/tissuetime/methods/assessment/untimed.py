@@ -13,21 +13,14 @@ import pandas as pd
 from tissuetime.core.arrays import Array, canonical_order, group_means, groups_of, observed_sd, ratio, standardised
 from tissuetime.core.errors import require
 from tissuetime.methods.assessment import jackknife
+from tissuetime.methods.assessment.design import adjusted
 from tissuetime.methods.assessment.jackknife import Estimate
 from tissuetime.methods.assessment.timed import RUNNING
 from tissuetime.methods.ordering.markers import Markers, pattern_p
 from tissuetime.methods.ordering.settings import SETTINGS
-from tissuetime.modelling.least_squares import residuals_of
 from tissuetime.study.study import Study
 
 _FEWEST_SAMPLES, _FEWEST_GENES = 8, 5
-
-
-def _deviations(study: Study) -> Array:
-    """The values less each stratum's mean and the covariates. Gaps stay gaps."""
-    cells = study.strata
-    centred, covariates = (part - group_means(part, cells)[cells] for part in (study.values, study.covariates))
-    return residuals_of(covariates, centred) if covariates.size else centred
 
 
 def _ranks(deviations: Array, cells: Array) -> Array:
@@ -58,7 +51,7 @@ def group_table(study: Study, peaks: Array, clarity: Array, level: float) -> pd.
         f"Without times, every group must have the same {_FEWEST_GENES} clock genes, and they share {shared.sum()}.",
     )
     study, peaks, clarity = replace(study, values=study.values[:, shared]), peaks[shared], clarity[shared]
-    deviations, (first, second) = _deviations(study), np.triu_indices(len(peaks), 1)
+    deviations, (first, second) = adjusted(study, study.values, study.strata), np.triu_indices(len(peaks), 1)
     ranks, sizes = _ranks(deviations, study.strata), np.bincount(study.strata)[study.strata, None]
     # All groups share one scale for each gene. A stratum's mean took one sample's worth of its variance.
     scores = ratio(deviations, observed_sd(deviations), 0.0) * np.sqrt(sizes / np.maximum(sizes - 1, 1))

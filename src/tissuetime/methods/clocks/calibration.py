@@ -14,7 +14,7 @@ from tissuetime.core.spelling import spell
 from tissuetime.core.statistics import reduced_chi_square
 from tissuetime.methods.clocks.model import Clock, Lab
 from tissuetime.methods.clocks.predict import ALONE, Labels, predict
-from tissuetime.methods.clocks.reader import Reader, can_be_timed
+from tissuetime.methods.clocks.reader import RARE, Reader, can_be_timed
 from tissuetime.methods.clocks.settings import SETTINGS
 from tissuetime.methods.clocks.splitting import heaped, unnamed_groups
 from tissuetime.modelling.phase import settings as phase
@@ -24,7 +24,6 @@ from tissuetime.modelling.phase.priors import new_lab_phase_sd
 
 FEWEST_IN_COHORT, FEWEST_TIMED, MOST_LABS = 3, 3, 200
 _FEWEST_GENES = 3
-_RARE = 1e-3
 _ROWS_AT_ONCE = 20_000
 _ONE_TIME = 0.9  # the concentration of times that lie within about 4 h
 
@@ -207,7 +206,7 @@ def _lab(model: Clock, values: Array, tissue: str, batch: str, cycles: Array | N
 
     genes = int(((~np.isnan(panel)).mean(axis=0) >= 0.5).sum())
     typical = float(np.median(Likelihood(calibrated).misfit(panel - mean_offset)))
-    limit = max(SETTINGS.misfit_in_cohort * typical, float(reduced_chi_square(genes - 1, _RARE)))
+    limit = max(SETTINGS.misfit_in_cohort * typical, float(reduced_chi_square(genes - 1, RARE)))
     of_new_lab = new_lab_phase_sd(variation, fit.size * profile.offsets_over_noise)
     return Lab(
         tissue=tissue,

@@ -19,7 +19,7 @@ from tissuetime.modelling.phase.priors import new_lab_phase_sd, phase_sd_factor
 
 LOW_AMPLITUDE = 0.5
 _MOST_UNSAMPLED = 0.25  # of a sample's posterior, where the clock was never trained
-_RARE = 1e-3
+RARE = 1e-3  # the share of ordinary samples whose misfit is beyond the limit
 _CHUNK = 4000
 
 
@@ -67,7 +67,7 @@ class Reader:
         model, lab = self.model, self.lab
         limit, genes = (model.trust.misfit_limit, model.panel_size) if lab is None else (lab.misfit_limit, lab.genes)
         measured = (~np.isnan(values[:, : model.panel_size])).sum(axis=1)
-        loosening = reduced_chi_square(measured - 1, _RARE) / reduced_chi_square(genes - 1, _RARE)
+        loosening = reduced_chi_square(measured - 1, RARE) / reduced_chi_square(genes - 1, RARE)
         return np.asarray(limit * np.maximum(loosening, 1))
 
     def relative_misfit(self, values: Array) -> Array:

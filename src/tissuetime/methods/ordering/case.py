@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tissuetime.core.arrays import Array, codes
+from tissuetime.core.arrays import Array, codes, unit_length
 from tissuetime.methods.ordering.cohort import Cohort
 from tissuetime.methods.ordering.cycle import Cycle
 from tissuetime.methods.ordering.markers import Markers
-from tissuetime.methods.ordering.prepare import Adjusted, Prepared, adjust, prepare, unit_length
+from tissuetime.methods.ordering.prepare import Adjusted, Prepared, adjust, prepare
 from tissuetime.methods.ordering.replicates import units
 from tissuetime.methods.ordering.settings import SETTINGS
 

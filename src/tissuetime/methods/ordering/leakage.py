@@ -9,13 +9,13 @@ from dataclasses import replace
 import numpy as np
 
 from tissuetime.core import circle
-from tissuetime.core.arrays import Array, principal_components, ratio
+from tissuetime.core.arrays import Array, principal_components, ratio, unit_length
 from tissuetime.core.circle import TURN
 from tissuetime.methods.ordering import uncertainty
 from tissuetime.methods.ordering.case import Case
 from tissuetime.methods.ordering.cycle import Cycle, nuisance_count, plane_of
 from tissuetime.methods.ordering.placement import fit_curves, shrunk_covariance
-from tissuetime.methods.ordering.prepare import feature_chunks, unit_length
+from tissuetime.methods.ordering.prepare import feature_chunks
 from tissuetime.methods.ordering.selection import select_features
 from tissuetime.methods.ordering.settings import SETTINGS
 from tissuetime.modelling.bases import harmonic_design

@@ -6,15 +6,18 @@ from functools import cached_property
 
 import numpy as np
 
-from tissuetime.core.arrays import Array, chunks, observed_mean, observed_median, principal_components, ratio, varies
+from tissuetime.core.arrays import (
+    Array,
+    chunks,
+    observed_mean,
+    observed_median,
+    principal_components,
+    ratio,
+    unit_length,
+    varies,
+)
 from tissuetime.methods.ordering.settings import SETTINGS
 from tissuetime.modelling.least_squares import VALUES_AT_ONCE, least_squares, residuals_of
-
-
-def unit_length(columns: Array) -> Array:
-    """Each column scaled to unit length, in its own precision. A column of zeros stays as it is."""
-    lengths = np.linalg.norm(columns, axis=0)
-    return np.asarray(columns / np.where(lengths > 0, lengths, 1))
 
 
 def feature_chunks(values: Array) -> Iterator[slice]:

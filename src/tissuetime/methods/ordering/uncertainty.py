@@ -57,8 +57,8 @@ class PlaneModel:
     def posterior(self, errors: Array) -> Array:
         """Of each sample's error, if its point is `errors` radians from its reported angle. Shape: (samples, grid)."""
         points = self.radius[:, None] * circle.to_point(errors, TURN)
-        scores = np.c_[points * (self.ring_radius / self.variance)[:, None], np.zeros_like(points)]
-        information = (self.ring_radius**2 / self.variance)[:, None, None] * np.diag([1, 1, 0, 0])
+        scores = points * (self.ring_radius / self.variance)[:, None]
+        information = (self.ring_radius**2 / self.variance)[:, None, None] * np.eye(2)
         projection = Projection(scores.astype(np.float32), information.astype(np.float32))
         timed, log_total = normalise(projection.log_likelihood())
         # A sample deep in the hole of a clean ring is not a noisy point of it. It has no rhythm to be timed by.

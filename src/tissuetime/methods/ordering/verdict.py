@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from tissuetime.core import circle
-from tissuetime.core.arrays import Array
+from tissuetime.core.arrays import Array, unit_length
 from tissuetime.core.circle import TURN
 from tissuetime.core.errors import InputError
 from tissuetime.core.spelling import spell_template, spell_verb
@@ -14,7 +14,6 @@ from tissuetime.methods.ordering import nulls, shape
 from tissuetime.methods.ordering.case import Case, Independent
 from tissuetime.methods.ordering.cycle import Cycle, blind, disagreement, from_markers
 from tissuetime.methods.ordering.markers import Markers, Shares, pattern_p, pattern_shares
-from tissuetime.methods.ordering.prepare import unit_length
 from tissuetime.methods.ordering.rings import ring_evidence
 from tissuetime.methods.ordering.settings import SETTINGS
 

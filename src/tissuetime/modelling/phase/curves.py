@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tissuetime.core.arrays import Array, group_means, group_sums, missing_patterns
+from tissuetime.core.arrays import Array, group_means, group_sums
 from tissuetime.core.posterior import CIRCLE_POINTS, circle_grid
 from tissuetime.modelling.bases import harmonic_design
 
@@ -26,25 +26,18 @@ def waves_at(cycles: Array, harmonics: int = HARMONICS) -> Array:
 
 @dataclass(frozen=True)
 class Curves:
-    """Each feature's curve about its mesor, and the covariance of samples about the curves."""
+    """Each feature's curve about its mesor, and the variance of independent noise about it."""
 
     waves: Array  # (waves, features): the coefficients of `waves_at`
-    covariance: Array  # (features, features); or (features,), the variances of independent noise
+    variances: Array  # (features,)
 
     def project(self, deviations: Array) -> "Projection":
         """The scores of samples (samples, features), given as deviations from the mesors. Gaps are integrated out."""
         count = len(self.waves)
-        if self.covariance.ndim == 1:
-            weighted = self.waves / self.covariance
-            products = (weighted[:, None] * self.waves).reshape(count**2, -1)
-            information = (~np.isnan(deviations) @ products.T).reshape(-1, count, count)
-            return Projection(np.nan_to_num(deviations) @ weighted.T, information)
-        scores, information = np.zeros((len(deviations), count)), np.zeros((len(deviations), count, count))
-        for rows, present in missing_patterns(deviations):
-            weights = np.linalg.solve(self.covariance[np.ix_(present, present)], self.waves[:, present].T)
-            scores[rows] = deviations[np.ix_(rows, present)] @ weights
-            information[rows] = self.waves[:, present] @ weights
-        return Projection(scores, information)
+        weighted = self.waves / self.variances
+        products = (weighted[:, None] * self.waves).reshape(count**2, -1)
+        information = (~np.isnan(deviations) @ products.T).reshape(-1, count, count)
+        return Projection(np.nan_to_num(deviations) @ weighted.T, information)
 
 
 @dataclass(frozen=True)

@@ -57,7 +57,8 @@ def test_contrasts_between_groups_match_limma():
     design = Design.from_formulas(sheet, level="group + batch + rin", rhythm="group")
     treated = (sheet["group"] == "treated").to_numpy()
     model = LinearModel(values.to_numpy().T, design, sheet["time"].to_numpy() / 24, is_moderated=True)
-    contrasts = design.wave(treated) - design.wave(~treated), design.level_difference("group", treated, ~treated)
+    difference = design.rhythm.columns[treated][0] - design.rhythm.columns[~treated][0]
+    contrasts = design.wave_at(difference), design.level_at(difference)
     rhythm, level = model.fit(*contrasts).estimates
     np.testing.assert_allclose(rhythm.p_value()[complete], table["p_difference"][complete], rtol=1e-6)
     np.testing.assert_allclose(level.value[:, 0], table["level_difference"], rtol=1e-6)

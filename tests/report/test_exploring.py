@@ -103,7 +103,7 @@ def test_a_gene_is_found_by_another_of_its_names_in_every_table(page, tmp_path):
     values = study.values.rename(index={"gene_300": "Arntl"})
     open_report(page, tt.rhythms(values, samples=study.sheet, group="group"), tmp_path)
     page.locator("input").first.fill("Bmal1")
-    assert page.locator(".lookup h3").all_inner_texts() == ["Arntl", "Arntl"]
+    assert page.locator(".lookup h3").all_inner_texts() == ["Arntl"] * 3
     assert "Peak time in treated" in page.locator("th").all_inner_texts()[:5]
 
 

@@ -15,7 +15,7 @@ from tissuetime.core.errors import require
 from tissuetime.core.options import Option, Options
 from tissuetime.core.record import Run
 from tissuetime.methods.rhythms import changes
-from tissuetime.report.rhythms import overlap_page
+from tissuetime.report.overlap import overlap_page
 from tissuetime.study.earlier import EarlierSource
 from tissuetime.study.feature_lists import read_list
 

@@ -103,6 +103,8 @@ def _python_help(declared: Declared) -> str:
 def _type_in_words(declared: Declared) -> str:
     if declared.choices:
         kind = "{" + listing(map(repr, declared.choices), 20) + "}"
+    elif declared.takes_pairs:
+        kind = "pair of str"
     else:
         kind = declared.option.python_type or declared.item_kind.__name__
     if declared.takes_several:

@@ -64,6 +64,12 @@ def keywords_from(verb: str, answers: Answers, workspace: Workspace) -> dict[str
 
 
 def _value(declared: Declared, texts: list[str], label: str) -> Any:
+    if declared.takes_pairs:
+        pairs = [
+            re.split(r"(?i)\s+(?:vs\.?|versus|against)\s+", pair.strip()) for text in texts for pair in text.split(",")
+        ]
+        require(all(len(pair) == 2 for pair in pairs), f"{label} takes pairs such as: KO vs WT, DKO vs WT2.")
+        return pairs
     is_typed = not (takes_files(declared) or declared.choices or declared.option.names_columns)
     if declared.takes_several and is_typed:
         # In `time=0,12, sex=F`, only a comma before another condition starts a new one.

@@ -25,8 +25,8 @@ QUESTIONS = {
     "rhythms": Question(
         "Which genes cycle?",
         "Samples with times. Also for proteins or metabolites, and for how rhythms differ between groups.",
-        _DESIGN,
-        _DESIGN,
+        (*_DESIGN, "design", "by"),
+        (*_DESIGN, "design", "by"),
     ),
     "assess": Question(
         "Did the clock shift or stop?",

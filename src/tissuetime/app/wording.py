@@ -20,6 +20,10 @@ _LABELS = {
     "adjust": "Adjust for",
     "only": "Only the samples with",
     "ignore": "Ignore columns",
+    "by": "Analyse separately by",
+    "contrast": "Pairs to compare",
+    "min_amplitude": "Least amplitude",
+    "dishes": "Each column is a dish",
     "match": "Match groups on",
     "clock_time": "Clock time of the draw",
     "collected": "Collection time",
@@ -52,7 +56,8 @@ _OWN_LABELS = {
 _HELP = {
     "data": "A table of genes or proteins by samples, or an instrument's files. Several files or a folder will do.",
     "samples": "Optional: a table with a row for each sample, and columns such as its time and group.",
-    "sets": "Files that end in .gmt. Get them from MSigDB or Enrichr, for Gene Ontology or pathways.",
+    "sets": "Files that end in .gmt, as from MSigDB or Enrichr; a table of sets and genes; or your own list of genes.",
+    "contrast": "Each group with its own control, such as: KO vs WT, DKO vs WT2.",
     "drugs": "A table with the columns gene, drug and status, or Guide to Pharmacology's table of interactions.",
     "probe_map": "A table from probes or transcripts to genes.",
     "id_map": "An HGNC or MGI table, for wider matching of gene ids.",
@@ -127,4 +132,4 @@ def settings_of(verb: str, keywords: Mapping[str, object]) -> str:
 def _in_words(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return listing(value) if isinstance(value, list) else str(value)
+    return listing(map(_in_words, value)) if isinstance(value, list) else str(value)

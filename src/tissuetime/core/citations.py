@@ -50,3 +50,11 @@ MODERATION = (
     "experiments. Statistical Applications in Genetics and Molecular Biology 2004."
     " doi:10.2202/1544-6115.1027"
 )
+DRYR = (
+    "Weger BD et al. Systematic analysis of differential rhythmic liver gene expression mediated by the circadian "
+    "clock and feeding rhythms. PNAS 2021."
+)
+PSEA = (
+    "Zhang R, Podtelezhnikov AA, Hogenesch JB, Anafi RC. Discovering biology in periodic data through phase set "
+    "enrichment analysis (PSEA). Journal of Biological Rhythms 2016."
+)

@@ -74,3 +74,9 @@ class WrongLabels:
 
     time_disagrees: list[str] = field(default_factory=list)
     likely_swaps: list[tuple[str, str]] = field(default_factory=list)
+
+    @classmethod
+    def joined(cls, parts: list["WrongLabels"]) -> "WrongLabels":
+        """Of several parts of one study."""
+        samples = [sample for part in parts for sample in part.time_disagrees]
+        return cls(samples, [swap for part in parts for swap in part.likely_swaps])

@@ -96,6 +96,11 @@ class Declared:
         return get_origin(self.kind) is Sequence
 
     @property
+    def takes_pairs(self) -> bool:
+        """Whether each of its several values is a pair."""
+        return self.takes_several and get_origin(self.item_kind) is tuple
+
+    @property
     def item_kind(self) -> Any:
         """The type of one value: the element type of a sequence or tuple, and otherwise `kind`."""
         return get_args(self.kind)[0] if self.takes_several or get_origin(self.kind) is tuple else self.kind
@@ -114,17 +119,24 @@ class Declared:
         if value is None:
             require(self.optional, f"{spell(self.name)} needs a value.")
             return None
+        if self.takes_pairs:
+            alone = not isinstance(value, Sequence) or any(isinstance(item, str) for item in value)
+            return tuple(map(self._checked_pair, [value] if alone else value))
         if self.takes_several:
             alone = isinstance(value, str | Path | Mapping) or not isinstance(value, Iterable) or _is_table(value)
-            return tuple(map(self._checked_item, [value] if alone else value))
+            return tuple(self._checked_item(item, self.item_kind) for item in ([value] if alone else value))
         if get_origin(self.kind) is tuple:
-            count = len(get_args(self.kind))
-            require(isinstance(value, Sequence) and len(value) == count, f"{spell(self.name)} takes {count} values.")
-            return tuple(map(self._checked_item, value))
-        return self._checked_item(value)
+            return self._checked_pair(value)
+        return self._checked_item(value, self.item_kind)
 
-    def _checked_item(self, value: Any) -> Any:
-        kind, given = self.item_kind, type(value).__name__
+    def _checked_pair(self, value: Any) -> Any:
+        kinds = get_args(self.item_kind if self.takes_pairs else self.kind)
+        is_pair = isinstance(value, Sequence) and not isinstance(value, str) and len(value) == len(kinds)
+        require(is_pair, f"{spell(self.name)} takes {len(kinds)} values.")
+        return tuple(map(self._checked_item, value, kinds))
+
+    def _checked_item(self, value: Any, kind: Any) -> Any:
+        given = type(value).__name__
         if self.choices:
             if not (isinstance(value, str) and value in self.choices):
                 raise InputError(f"{spell(self.name)} cannot be '{value}'. Choose from {listing(self.choices, 20)}.")
@@ -214,7 +226,7 @@ class Options:
         for declared in self.declared:
             value = getattr(self, declared.name)
             if declared.option.names_columns and value:
-                named += value if declared.takes_several else [str(value)]
+                named += value if isinstance(value, list | tuple) else [str(value)]
         return tuple(named)
 
 

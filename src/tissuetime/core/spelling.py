@@ -108,6 +108,8 @@ def _arguments(name: str, value: object) -> list[str]:
     if isinstance(value, bool):
         return [flag_of(name if value else f"no_{name}")]
     values = value if isinstance(value, list | tuple) else [value]
+    if values and all(isinstance(inner, list | tuple) for inner in values):  # the flag stands before each pair
+        return [word for inner in values for word in _arguments(name, inner)]
     return [flag_of(name), *map(_word, values)]
 
 

@@ -64,3 +64,15 @@ def simes(p: Array) -> Array:
     ordered = np.sort(p, axis=0)
     ranks = np.arange(1, len(p) + 1).reshape(-1, *[1] * (p.ndim - 1))
     return np.asarray(np.fmin.reduce(ordered * (~np.isnan(p)).sum(axis=0) / ranks))
+
+
+def partial_conjunction(p: Array, share: float) -> Array:
+    """The p-value that at least this share of the hypotheses are false (Benjamini and Heller 2008). Shapes as above."""
+    needed = np.ceil(share * (~np.isnan(p)).sum(axis=0))
+    is_kept = np.arange(1, len(p) + 1).reshape(-1, *[1] * (p.ndim - 1)) >= needed
+    return simes(np.where(is_kept, np.sort(p, axis=0), np.nan))
+
+
+def rayleigh_p(resultant_length: Array, count: Array) -> Array:
+    """Rayleigh's test that angles are uniform, from their mean resultant length, by Zar's approximation."""
+    return np.asarray(np.exp(np.sqrt(1 + 4 * count + 4 * count**2 * (1 - resultant_length**2)) - (1 + 2 * count)))

@@ -9,6 +9,8 @@ import pandas as pd
 from tissuetime.core.arrays import Array
 from tissuetime.core.scale import Scale, ScaleName
 
+DISH = "dish"  # the column that names each trace, where a recording has one in each column or file
+
 
 @dataclass(frozen=True)
 class Dataset:

@@ -31,6 +31,9 @@ class Reading(Options):
     feature_columns: Annotated[
         Sequence[str], Option("Numeric columns or top rows that are features, though named like Age or Weight.")
     ] = ()
+    dishes: Annotated[
+        bool, Option("With times down the rows: each other column is one dish or animal, and not a feature.")
+    ] = False
     value_column: Annotated[
         str | None,
         Option("The column of values in a long table, or how such columns start in MaxQuant's, such as iBAQ."),

@@ -12,7 +12,7 @@ from tissuetime.core.arrays import Array
 from tissuetime.core.errors import listing, require
 from tissuetime.core.record import Notice
 from tissuetime.io import r_objects
-from tissuetime.io.dataset import Dataset
+from tissuetime.io.dataset import DISH, Dataset
 from tissuetime.io.formats import geo
 from tissuetime.io.options import Reading, TableSource
 from tissuetime.io.reference.identifiers import only_count_rows
@@ -53,7 +53,11 @@ def _table(source: TableSource, reading: Reading) -> Table:
 
 def _stem(name: str) -> str:
     """A run's name without its folder and file ending, as instruments and aligners add them."""
-    return re.sub(r"(\.(bam|sam|raw|d|mzml|wiff|dia|cel|gz|txt|htrms))+$", "", re.split(r"[\\/]", name.casefold())[-1])
+    return re.sub(
+        r"(\.(bam|sam|raw|d|mzml|wiff|dia|cel|gz|txt|csv|tsv|xlsx|htrms))+$",
+        "",
+        re.split(r"[\\/]", name.casefold())[-1],
+    )
 
 
 _SPELLINGS: tuple[Callable[[str], str], ...] = (unguard_formula, str.casefold, _stem)
@@ -107,24 +111,28 @@ def match_rows(samples: pd.Index, sheet: pd.DataFrame) -> tuple[str, Array]:
 def attach(data: Dataset, sheet: pd.DataFrame) -> Dataset:
     """The data set with the sheet's columns beside its samples, and a note of any id that is in one only."""
     name = sheet.attrs.get("name", "the sample sheet")
-    id_column, rows = match_rows(data.samples, sheet)
+    ids, places = data.samples, np.arange(len(data.samples))
+    if DISH in data.inferred_columns:  # the sheet then has a row for each dish
+        places, ids = pd.factorize(data.sheet[DISH])
+    id_column, rows = match_rows(ids, sheet)
     require(
         (rows >= 0).any(),
-        f"{name}: no column holds the sample ids of {data.source}. Those are {listing(data.samples[:4], 3)}; "
+        f"{name}: no column holds the sample ids of {data.source}. Those are {listing(ids[:4], 3)}; "
         f"the sheet starts with {listing(sheet.iloc[:4, 0], 3)}.",
     )
     matched = sheet.iloc[rows].reset_index(drop=True)
     matched.loc[rows < 0] = ""
-    joined = pd.concat([matched, data.sheet.drop(columns=matched.columns, errors="ignore")], axis=1)
+    own = data.sheet.drop(columns=matched.columns, errors="ignore")
+    joined = pd.concat([matched.iloc[places].reset_index(drop=True), own], axis=1)
     joined.attrs["name"] = name
     unused = sheet[id_column][~sheet[id_column].isin(matched[id_column]) & (sheet[id_column] != "")]
     categorical = data.categorical.difference(sheet.columns) | sheet.attrs.get("categorical", frozenset())
-    inferred = tuple(column for column in data.inferred_columns if column not in matched)
+    inferred = tuple(column for column in data.inferred_columns if column not in matched or column == DISH)
     data = replace(data, sheet=joined, categorical=categorical, inferred_columns=inferred)
     if id_column != sheet.columns[0]:
         data = data.noting(f"Samples were matched to {name} by its column '{id_column}'.")
     if (rows < 0).any():
-        lacking = data.samples[rows < 0]
+        lacking = ids[rows < 0]
         fix = f" Are they its rows {listing(unused, 10)}, mistyped?" * (len(unused) == len(lacking))
         data = data.noting(Notice(f"Samples with no row in {name}: {listing(lacking, 10)}.{fix}"))
     return data.noting(f"Rows of {name} with no sample in the data: {listing(unused, 10)}.") if len(unused) else data

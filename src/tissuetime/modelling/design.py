@@ -72,11 +72,13 @@ class Design:
         """With one more term in the level."""
         return replace(self, level=self.level.with_term(name, columns))
 
-    def without_rhythm_term(self, name: str) -> Self:
-        """The design under the null hypothesis that this term has no effect on the rhythm."""
-        kept = ~self.rhythm.of_term(name)
-        names = tuple(other for other in self.rhythm.names if other != name)
-        return replace(self, rhythm=Terms(self.rhythm.columns[:, kept], names))
+    def with_shared_rhythm(self) -> Self:
+        """The design under the null hypothesis that no term has an effect on the rhythm."""
+        return replace(self, rhythm=Terms(self.rhythm.columns[:, :1], (INTERCEPT,)))
+
+    def without_rhythm(self) -> Self:
+        """The design under the null hypothesis that there is no rhythm."""
+        return replace(self, rhythm=Terms(self.rhythm.columns[:, :0], ()))
 
     @property
     def size(self) -> int:
@@ -89,16 +91,20 @@ class Design:
         products = self.rhythm.columns[:, :, None] * waves[:, None, :]
         return np.asarray(np.c_[self.level.columns, products.reshape(len(cycles), self.size - len(self.level.names))])
 
-    def wave(self, samples: Array | slice = slice(None)) -> Array:
-        """The contrast for the mean rhythm of some samples: a row for the cosine and sine of each harmonic."""
-        of_rhythm = np.kron(self.rhythm.columns[samples].mean(axis=0), np.eye(2 * self.harmonics))
+    def wave(self) -> Array:
+        """The contrast for the mean rhythm of the samples: a row for the cosine and sine of each harmonic."""
+        return self.wave_at(self.rhythm.columns.mean(axis=0))
+
+    def wave_at(self, conditions: Array) -> Array:
+        """The same for each condition in turn. A condition is a row of the model matrix of the rhythm's formula."""
+        of_rhythm = np.kron(conditions, np.eye(2 * self.harmonics))
         return np.asarray(np.c_[np.zeros((len(of_rhythm), len(self.level.names))), of_rhythm])
 
-    def level_difference(self, term: str, samples: Array, reference: Array) -> Array:
-        """The contrast for what one term adds to the level of some samples, over that of others. It has one row."""
-        difference = self.level.columns[samples].mean(axis=0) - self.level.columns[reference].mean(axis=0)
+    def level_at(self, condition: Array) -> Array:
+        """The contrast for what the rhythm's terms add to the level in one condition. The level must have them all."""
         contrast = np.zeros((1, self.size))
-        contrast[0, : len(difference)] = difference * self.level.of_term(term)
+        for name in set(self.rhythm.names):
+            contrast[0, np.flatnonzero(self.level.of_term(name))] = condition[self.rhythm.of_term(name)]
         return contrast
 
     def involves_rhythm(self, contrast: Array) -> bool:

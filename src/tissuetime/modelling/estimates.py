@@ -31,9 +31,13 @@ class ContrastEstimate:
 
     def p_value(self) -> Array:
         """Of that hypothesis, by the F distribution. For a cluster-robust covariance this is Hotelling's T-squared."""
+        return self.tail(self.chi_square())
+
+    def tail(self, chi_square: Array) -> Array:
+        """The p-value of these values of Wald's statistic."""
         rows = self.value.shape[1]
         denominator_dof = np.maximum(self.dof - (rows - 1) * self.is_cluster_robust, 0.5)
-        unexplained = ratio(self.dof, self.dof + self.chi_square())
+        unexplained = ratio(self.dof, self.dof + chi_square)
         return np.asarray(special.betainc(denominator_dof / 2, rows / 2, unexplained))
 
     def standard_error(self, gradient: Array) -> Array:

@@ -28,14 +28,18 @@ class LinearFit:
     """What a model estimates, with one row for each feature."""
 
     estimates: list[ContrastEstimate]  # in the order of the contrasts
-    explained_squares: list[Array]  # by each contrast
+    unscaled_covariances: list[Array]  # of each
     residual_squares: Array
     residual_dof: Array
 
-    def r2(self, contrast: int = 0) -> Array:
-        """The share of variance that a contrast explains, of what the rest of the model leaves."""
-        explained = self.explained_squares[contrast]
-        return ratio(explained, explained + self.residual_squares, 0.0)
+    @cached_property
+    def explained_squares(self) -> Array:
+        """By the first contrast."""
+        return quadratic_form(self.estimates[0].value, self.unscaled_covariances[0])
+
+    def r2(self) -> Array:
+        """The share of variance that the first contrast explains, of what the rest of the model leaves."""
+        return ratio(self.explained_squares, self.explained_squares + self.residual_squares, 0.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,7 +136,7 @@ class LinearModel:
             if leverage is not None:
                 estimate = cluster_robust(estimate, fits.sandwiches[place], leverage.dof, self.is_moderated)
             estimates.append(self._inflated(estimate, contrast))
-        return LinearFit(estimates, fits.explained_squares(), squares, fits.residual_dof)
+        return LinearFit(estimates, fits.unscaled, squares, fits.residual_dof)
 
     def _variance(self, squares: Array, dof: Array, level: Array) -> tuple[Array, Array]:
         """Each feature's variance and its degrees of freedom, moderated if the model is."""
@@ -172,7 +176,7 @@ class LinearModel:
             dof = ratio(shares.sum(axis=0) ** 2, (shares**2 / np.maximum(dofs, 1e-9)).sum(axis=0), 0.0)
             estimate = ContrastEstimate(fits.values[place], fits.unscaled[place] * largest[:, None, None], dof)
             estimates.append(self._inflated(estimate, contrast))
-        return LinearFit(estimates, fits.explained_squares(), fits.residual_squares, fits.residual_dof)
+        return LinearFit(estimates, fits.unscaled, fits.residual_squares, fits.residual_dof)
 
     def _group_variances(self, groups: Array, leverages: Array) -> tuple[Array, Array]:
         """Each group's variances and their degrees of freedom. Shapes: (groups, features)."""
@@ -224,9 +228,6 @@ class _ContrastFits:
         values = [np.empty((features, count)) for count in rows]
         unscaled, sandwiches = ([np.empty((features, count, count)) for count in rows] for _ in range(2))
         return cls(values, unscaled, sandwiches, np.empty(features), np.empty(features))
-
-    def explained_squares(self) -> list[Array]:
-        return [quadratic_form(*pair) for pair in zip(self.values, self.unscaled, strict=True)]
 
 
 class _Part:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import special
 
 from tissuetime.core import circle
 from tissuetime.core.arrays import Array, ratio
@@ -50,6 +51,28 @@ def _highest(coefficients: Array) -> Array:
         slopes, curvature = _derivatives(coefficients, cycles)
         cycles = cycles - np.clip(ratio((slopes * coefficients).sum(axis=1), curvature, 0.0), -grid[1], grid[1])
     return circle.wrap(cycles, 1)
+
+
+def relative_amplitude(amplitude: Array) -> Array:
+    """(peak - trough) / (peak + trough) on the linear scale, from an amplitude in log2. It needs no baseline."""
+    return np.asarray(np.tanh(np.log(2) * amplitude))
+
+
+def p_above(wave: ContrastEstimate, least: float) -> Array:
+    """The p-value of the hypothesis that the amplitude is at most `least`, as TREAT tests a fold change.
+
+    A squared amplitude over its variance is a noncentral chi-square. It is turned into the central one that is as rare,
+    which the F distribution then judges, since the variance is an estimate.
+    """
+    if not least:
+        return wave.p_value()
+    from scipy.stats import ncx2
+
+    found, rows = shape(wave.value), wave.value.shape[1]
+    variance = wave.standard_error(found.amplitude_gradient) ** 2
+    observed, noncentrality = (np.minimum(ratio(size**2, variance), 1e7) for size in (found.amplitude, least))
+    tail = np.maximum(ncx2.sf(observed, rows, noncentrality), 1e-300)
+    return wave.tail(np.minimum(special.chdtri(rows, tail), wave.chi_square()))
 
 
 def peak_half_width(wave: ContrastEstimate, found: Shape, level: float) -> Array:

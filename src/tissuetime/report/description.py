@@ -23,8 +23,12 @@ def description_line(description: Description) -> str:
     unit, reference = description.time_unit, description.reference
     details = {"time": unit and f"in {unit}", "group": reference and f"reference {reference}"}
     for role, words in _ROLES.items():
+        if role == "group" and description.design:
+            parts.append(f"design: {description.design}" + (f" (reference {reference})" if reference else ""))
         if columns := description.columns_of(role):
             parts.append(f"{words}: {listing(columns, 12)}" + (f" ({details[role]})" if details.get(role) else ""))
+    if description.by:
+        parts.append(f"each {description.by} alone")
     if description.only:
         parts.append(f"only {' and '.join(description.only)}")
     sentences = [f"Study: {'; '.join(parts)}."] if parts else []

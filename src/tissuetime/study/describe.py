@@ -34,9 +34,9 @@ def describe(run: Run, data: Dataset, options: RoleOptions, use: RoleUse, period
         opaque_ids=data.opaque_ids,
     )
     for each in columns:
-        if each.used and each.role != "other":
+        if each.used and each.role not in ("other", "term"):
             study = with_variable(run, study, each)
-        elif each.basis == "option" and each.role not in ("other", "none"):
+        elif not each.used and each.basis == "option" and each.role not in ("other", "none"):
             run.decide(Notice(f"{spell(option_for(each.role), each.column)} has no effect on this analysis."))
     _note_doubtful_columns(run, study)
     if options.reference and "group" not in use.unasked + use.when_stated:

@@ -5,8 +5,9 @@ from typing import Literal, Self, TypeAlias
 
 from tissuetime.core.scale import Z_SCORES, Scale
 
+# A `term` is a column of the design's formula.
 # `other` is a column that one verb's own option names, such as each draw's clock time.
-Role: TypeAlias = Literal["time", "subject", "group", "tissue", "batch", "study", "covariate", "other", "none"]
+Role: TypeAlias = Literal["time", "subject", "group", "term", "tissue", "batch", "study", "covariate", "other", "none"]
 # What gave a column its role: an option, the column's name, the names of the samples or files, or the values.
 Basis: TypeAlias = Literal["option", "name", "sample names", "values"]
 
@@ -32,6 +33,8 @@ class Description:
     columns: tuple[ColumnRole, ...] = ()
     reference: str | None = None  # the group that others are compared with
     only: tuple[str, ...] = ()  # the conditions that chose the samples
+    design: str = ""  # the formula, with its terms written out
+    by: str = ""  # the column whose parts were each analysed alone
 
     @property
     def units(self) -> str:

@@ -1,7 +1,7 @@
 """The groups that are compared: which samples are in them, and which is the reference."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,6 +15,28 @@ from tissuetime.study.study import Study
 from tissuetime.study.vocabulary import control_score
 
 MOST_GROUPS = 24
+
+
+@dataclass(frozen=True)
+class Pair:
+    """A group, and the one that it is compared with."""
+
+    name: str  # in which its columns end
+    group: str
+    reference: str
+
+
+def compared_pairs(study: Study, contrasts: Sequence[tuple[str, str]]) -> list[Pair]:
+    """The pairs that were asked for. Without any, and without a formula, each group against the reference."""
+    names = study.group_names
+    if not contrasts:
+        return [] if study.formula else [Pair(name, name, names[0]) for name in names[1:]]
+    require(names, f"{spell('contrast')} compares two groups, so it needs {spell('group')}.", "group")
+    pairs = dict.fromkeys(tuple(named_group(names, name, "contrast") for name in pair) for pair in contrasts)
+    require(
+        all(group != other for group, other in pairs), f"{spell('contrast')} takes two different groups.", "contrast"
+    )
+    return [Pair(f"{group}_vs_{reference}", group, reference) for group, reference in pairs]
 
 
 def outside_groups(run: Run, study: Study, match: Sequence[str]) -> dict[str, Array]:
@@ -47,20 +69,20 @@ def with_reference(run: Run, study: Study, reference: str | None, match: Sequenc
     study = leave_out(run, study, not_matched[~no_group], f"matching on {listing(match)}")
 
     names = np.unique(study.labels("group")).tolist()
-    first = named_group(names, reference) if reference else _most_like_a_control(run, names)
+    first = named_group(names, reference) if reference else most_like_a_control(run, names)
     groups = study.variables["group"].cat.set_categories([first, *(name for name in names if name != first)])
     description = replace(study.description, reference=first)
     return replace(study, variables=study.variables.assign(group=groups), description=description)
 
 
-def named_group(names: list[str], reference: str) -> str:
-    """The reference's name as the sheet spells it."""
-    found = [name for name in names if name.casefold() == reference.casefold()]
-    require(found, f"{spell('reference')} '{reference}' is not a group. They are {listing(names)}.", "reference")
+def named_group(names: list[str], wanted: str, option: str = "reference") -> str:
+    """A group's name as the sheet spells it."""
+    found = [name for name in names if name.casefold() == wanted.casefold()]
+    require(found, f"{spell(option)} '{wanted}' is not a group. They are {listing(names, 12)}.", option)
     return found[0]
 
 
-def _most_like_a_control(run: Run, names: list[str]) -> str:
+def most_like_a_control(run: Run, names: list[str]) -> str:
     """Between two groups the choice only turns the comparison round. Among more, it says which are made."""
     scores = [control_score(name) for name in names]
     best = [name for name, score in zip(names, scores, strict=True) if score == max(scores)]
@@ -79,7 +101,7 @@ def _most_like_a_control(run: Run, names: list[str]) -> str:
 def note_pooled_groups(run: Run, study: Study, advice: str = "") -> None:
     """Groups whose rhythms differ can cancel each other, so the answer says that they were not compared."""
     for each in study.description.open_columns:
-        if each.role == "group" and not study.has("group"):
+        if each.role == "group" and not study.has("group") and not study.description.columns_of("term"):
             groups = listing(filter(None, dict.fromkeys(study.sheet.text(each.column))))
             advice = advice or f"To compare them, give {spell('group', each.column)}."
             run.decide(Notice(f"The groups in the column '{each.column}' ({groups}) are pooled. {advice}"))
@@ -92,8 +114,8 @@ def note_pooled_tissues(run: Run, study: Study) -> None:
         tissues = np.unique(study.labels("tissue")[study.labels("tissue") != ""])
         run.decide(
             Notice(
-                f"The tissues ({listing(tissues)}) have their own levels and share one rhythm. For the rhythms of one, "
-                f"give {spell('only', f'{column}={tissues[0]}')}; to compare them, {spell('group', column)}."
+                f"The tissues ({listing(tissues)}) have their own levels and share one rhythm. For each one's own, "
+                f"give {spell('by', column)}; to test their differences, {spell('group', column)}."
             )
         )
 

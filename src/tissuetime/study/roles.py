@@ -12,6 +12,7 @@ from tissuetime.core import circle
 from tissuetime.core.errors import InputError, about, listing, require
 from tissuetime.core.options import Option, Options
 from tissuetime.core.spelling import spell
+from tissuetime.io.dataset import DISH
 from tissuetime.io.tables.cells import simplified
 from tissuetime.io.tables.headings import SAMPLE_NAMES
 from tissuetime.study import vocabulary
@@ -69,7 +70,7 @@ class RoleOptions(Options):
 
 def option_for(role: Role) -> str:
     """The option that gives a column this role."""
-    return {"covariate": "adjust", "none": "ignore"}.get(role, role)
+    return {"covariate": "adjust", "term": "design", "none": "ignore"}.get(role, role)
 
 
 @dataclass(frozen=True)
@@ -88,12 +89,17 @@ def assign_roles(sheet: Sheet, options: RoleOptions, use: RoleUse, period: float
         with about(option_for(role)):
             assigned.append(ColumnRole(sheet.find(column), role, "option", role in use.unasked + use.when_stated))
     taken = {each.column for each in assigned}
+    terms = {each.column for each in assigned if each.role == "term"}
+    for each in (each for each in assigned if each.column in terms and each.role != "term"):
+        raise InputError(f"'{each.column}' is both in {spell('design')} and {spell(option_for(each.role))}.", "design")
     others = dict.fromkeys(sheet.find(name) for name in options.columns if sheet.has(name))
     assigned += [ColumnRole(column, "other", "option") for column in others if column not in taken]
     free = [column for column in sheet.columns if column not in {*taken, *others} and not _holds_ids(sheet, column)]
 
     proposed = {column: _proposed_role(sheet, column, period) for column in free}
     stated = {each.role for each in assigned}
+    if "term" in stated:  # a formula's factors are the groups
+        stated.add("group")
     chosen: dict[Role, str | None] = {}
     for role in use.unasked:
         candidates = [column for column in free if proposed[column] == role]
@@ -124,6 +130,8 @@ def _proposed_role(sheet: Sheet, column: str, period: float | None) -> Role:
     cells, kind = sheet.cells[column], vocabulary.kind_of(column)
     if column == SOURCE_FILE:
         return "study"
+    if column == DISH and column in sheet.inferred:
+        return "subject"
     if _holds_times(cells, column, "day" if period is None else "time"):
         return "time"
     if kind is None and column != FILE:

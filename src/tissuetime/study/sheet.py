@@ -92,12 +92,12 @@ class Sheet:
         """A column's numbers, or None if it holds labels. Batches 1, 2, 3 are labels; ages and intervals are not."""
         if self.find(name) in self.categorical or vocabulary.names_labels(name):
             return None
-        if (numbers := self._numbers(name)) is None:
+        if (numbers := self.numbers(name)) is None:
             return None
         distinct = np.unique(numbers[~np.isnan(numbers)])
         return None if len(distinct) <= min(_MOST_NUMBERED_LABELS, len(numbers) / 3) else numbers
 
-    def _numbers(self, name: str) -> Array | None:
+    def numbers(self, name: str) -> Array | None:
         """None if the column holds words. A stray word among numbers is a fault."""
         text = self.text(name)
         parsed = [_with_any_unit(cell) for cell in text]

@@ -12,6 +12,7 @@ from tissuetime.core import circle
 from tissuetime.core.arrays import Array, codes
 from tissuetime.modelling.design import INTERCEPT, Design, Terms
 from tissuetime.study.description import Description, Role
+from tissuetime.study.formula import Formula, variable_name
 from tissuetime.study.sheet import Sheet
 
 _COVARIATE = "covariate_"
@@ -33,6 +34,7 @@ class Study:
     symbols: pd.Index | None = None  # gene symbols, beside the features' own ids
     depths: Array | None = None  # of counts, relative to the usual depth
     opaque_ids: bool = False  # ids that must not be taken for Entrez ids
+    formula: Formula | None = None  # what the rhythm depends on, where that is more than the group
 
     @classmethod
     def from_arrays(cls, values: Array, times: Array, period: float) -> Self:
@@ -85,6 +87,13 @@ class Study:
     def without(self, *roles: Role) -> Self:
         """Without the variables in these roles."""
         return replace(self, variables=self.variables.drop(columns=list(roles), errors="ignore"))
+
+    def of_group(self, code: int) -> Self:
+        """One group as a study of its own. A formula's quantities become covariates."""
+        part = self.take(self.groups == code)
+        for name in self.quantities:
+            part = part.with_covariate(part.variables[name].to_numpy())
+        return replace(part.without("group"), formula=None)
 
     def labels(self, role: Role) -> Array:
         """Each sample's label in a role, or "" where it has none."""
@@ -147,7 +156,8 @@ class Study:
     @cached_property
     def strata(self) -> Array:
         """A code for each tissue of each group of each study. Each has its own usual levels."""
-        return crossed(self.studies, self.groups, self.tissues)
+        factors = (self.variables[name].array.codes for name in self._terms if name not in self.quantities)
+        return crossed(self.studies, self.groups, *factors, self.tissues)
 
     @cached_property
     def time_points(self) -> Array:
@@ -169,15 +179,28 @@ class Study:
         formula = " + ".join([INTERCEPT, *["batch"] * self.has("batch"), *self._covariates])
         return Terms.from_formula(formula, self._present_variables).columns[:, 1:]
 
+    @property
+    def _terms(self) -> list[str]:
+        return [variable_name(place) for place in range(len(self.formula.variables))] if self.formula else []
+
+    @property
+    def quantities(self) -> list[str]:
+        """The variables of the formula that are numbers."""
+        return [name for name in self._terms if self.variables[name].dtype.kind == "f"]
+
+    @property
+    def rhythm_formula(self) -> str:
+        """What the rhythm depends on, in the names of `variables`."""
+        return " + ".join([INTERCEPT, *(self.formula.model_terms if self.formula else ["group"] * self.has("group"))])
+
     def design(self, harmonics: int = 1) -> Design:
-        """Each group has its own rhythm, and its own level in each tissue. Batches and covariates add to the level."""
-        roles: list[Role] = ["group", "tissue", "batch"]
-        level = [INTERCEPT, *filter(self.has, roles), *self._covariates]
-        if self._has_every_tissue_in_every_group:
+        """The level depends on all that the rhythm does, and on tissues, batches and covariates."""
+        roles: list[Role] = ["tissue", "batch"]
+        level = [self.rhythm_formula, *filter(self.has, roles), *self._covariates]
+        if self.formula is None and self._has_every_tissue_in_every_group:
             # With sum coding, the term `group` stays the mean difference over the tissues.
-            level[1:3] = ["group * C(tissue, contr.sum)"]
-        rhythm = [INTERCEPT, *filter(self.has, roles[:1])]
-        return Design.from_formulas(self._present_variables, " + ".join(level), " + ".join(rhythm), harmonics)
+            level[1] = "group * C(tissue, contr.sum)"
+        return Design.from_formulas(self._present_variables, " + ".join(level), self.rhythm_formula, harmonics)
 
     @property
     def _has_every_tissue_in_every_group(self) -> bool:

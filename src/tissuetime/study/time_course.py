@@ -21,7 +21,7 @@ from tissuetime.study.scale import SMALLEST_TABLE
 from tissuetime.study.study import Study, crossed
 
 # A batch that is not stated is adjusted for only if the diagnostics find that it matters.
-TIME_COURSE = RoleUse(("time", "subject", "group", "tissue"), ("batch", "covariate"), needs_time=True)
+TIME_COURSE = RoleUse(("time", "subject", "group", "tissue"), ("term", "batch", "covariate"), needs_time=True)
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,12 @@ def adjusted_for(run: Run, study: Study, found: list[Confounder]) -> Study:
             raise InputError(f"{confounder.evidence}, so it must be adjusted for. {error}", "samples") from error
         done = "taken as the subject" if role == "subject" else "adjusted for"
         note = f"{confounder.evidence}, so it is {done}. {spell('ignore', confounder.column)} turns that off."
-        if role == "covariate" and not study.has("group") and study.sheet.quantity(confounder.column) is None:
+        if (
+            role == "covariate"
+            and not study.has("group")
+            and not study.formula
+            and study.sheet.quantity(confounder.column) is None
+        ):
             note += f" If it holds groups whose rhythms may differ, give {spell('group', confounder.column)}."
         run.decide(Notice(note) if confounder.follows_time and role != "subject" else note)
     return study

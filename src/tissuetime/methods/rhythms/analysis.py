@@ -9,14 +9,17 @@ from tissuetime.core.arrays import Array
 from tissuetime.core.errors import InputError, listing, require
 from tissuetime.core.record import Run
 from tissuetime.core.spelling import spell
-from tissuetime.methods.rhythms import changes
+from tissuetime.methods.rhythms import changes, hypotheses, patterns
 from tissuetime.methods.rhythms.criteria import Criteria
-from tissuetime.methods.rhythms.differences import compare_groups
+from tissuetime.methods.rhythms.differences import Tested, compare
+from tissuetime.methods.rhythms.effects import period_effect
 from tissuetime.methods.rhythms.methods import RhythmMethod
 from tissuetime.methods.rhythms.model import StudyModel
 from tissuetime.methods.rhythms.tables import RhythmTable
+from tissuetime.modelling.design import INTERCEPT
+from tissuetime.modelling.linear import LinearModel
 from tissuetime.study.diagnostics.sampling import sampling_warnings
-from tissuetime.study.groups import too_often_missing
+from tissuetime.study.groups import Pair, too_often_missing
 from tissuetime.study.inferred_times import FeatureTimes, InferredTimes
 from tissuetime.study.roles import FEWEST_IN_GROUP
 from tissuetime.study.study import Study
@@ -32,10 +35,17 @@ class Analysis:
     sample_weights: Array  # the share of each sample that hidden factors leave
     steps: list[str]  # what was done, for the methods paragraph
     warnings: list[str]
-    has_random_subjects: bool
+    has_random_subjects: bool = False
+    is_recording: bool = False
+    dof: float | None = None  # of the typical feature's variance
+    by_subject: pd.DataFrame | None = None  # each trace of a recording
     by_group: dict[str, pd.DataFrame] = field(default_factory=dict)
-    comparisons: dict[str, pd.DataFrame] = field(default_factory=dict)  # for each group but the reference
+    pairs: list[Pair] = field(default_factory=list)
+    comparisons: dict[str, pd.DataFrame] = field(default_factory=dict)  # for each of those pairs
     differences: pd.DataFrame | None = None  # those comparisons as one table
+    terms: pd.DataFrame | None = None  # of a formula
+    effects: pd.DataFrame | None = None  # of those terms
+    patterns: pd.DataFrame | None = None
 
 
 def untestable_features(
@@ -59,43 +69,90 @@ def _too_few_reads(study: Study) -> Array:
 
 
 def analyse(
-    study: Study, inferred: FeatureTimes | None, untestable: Array, method: RhythmMethod, criteria: Criteria
+    study: Study,
+    pairs: list[Pair],
+    inferred: FeatureTimes | None,
+    untestable: Array,
+    method: RhythmMethod,
+    criteria: Criteria,
 ) -> Analysis:
     """`untestable` says for each feature why it must not be tested, or is empty."""
     _check_group_sizes(study)
+    hypotheses.require_estimable(study)
     fitter = _Fitter(inferred, untestable, method, criteria)
     modelled, pooled = fitter.rhythms(study)
-    factors = 0 if pooled.factors is None else pooled.factors.shape[1]
+    parts = {name: study.of_group(code) for code, name in enumerate(study.group_names)}
+    own = {name: fitter.rhythms(part)[1] for name, part in parts.items()}
+
+    factors = np.empty((len(study), 0)) if pooled.factors is None else pooled.factors
+    warnings = [f"{name}: {warning}" for name, part in parts.items() for warning in _group_warnings(part)]
+    warnings += [] if parts else sampling_warnings(study.times, study.period)
     analysis = Analysis(
         fitter.for_all_features(pooled.rows, study),
-        sample_weights=np.ones(len(study)) if pooled.factors is None else 1 - (pooled.factors**2).sum(axis=1),
-        steps=modelled.steps + _factors_sentence(factors, "A rhythm's"),
-        warnings=method.check(study, criteria) + modelled.warnings,
-        has_random_subjects=modelled.model.is_cluster_robust and (method.adjusts or study.has("group")),
+        sample_weights=1 - (factors**2).sum(axis=1),
+        steps=modelled.steps + _factors_sentence(factors.shape[1], "A rhythm's"),
+        warnings=warnings + method.check(study, criteria) + modelled.warnings,
+        has_random_subjects=modelled.model.is_cluster_robust and (method.adjusts or study.rhythm_formula != INTERCEPT),
+        dof=None if pooled.wave is None else float(np.median(pooled.wave.dof)),
+        by_group={name: fitter.for_all_features(own[name].rows, part) for name, part in parts.items()},
     )
-    if not study.has("group"):
-        return replace(analysis, warnings=sampling_warnings(study.times, study.period) + analysis.warnings)
+    if not pairs and study.formula is None:
+        return analysis
+    analysis = _compared(analysis, study, pairs, replace(pooled.model, design=modelled.model.design), fitter)
+    waves = {name: table.wave for name, table in own.items() if table.wave is not None}
+    if not 2 <= len(waves) <= patterns.MOST_GROUPS:
+        return analysis
+    table = patterns.pattern_table(waves, *_shares_called(analysis, criteria))
+    return replace(analysis, patterns=fitter.spread(table).fillna({"pattern": ""}))
 
-    parts = {name: study.take(study.groups == code).without("group") for code, name in enumerate(study.group_names)}
-    by_group = {name: fitter.for_all_features(fitter.rhythms(part)[1].rows, part) for name, part in parts.items()}
-    # Groups are compared at the period that they share.
-    periods = pooled.rows["period"].to_numpy() if "period_lower" in pooled.rows else study.period
-    found = compare_groups(replace(pooled.model, design=modelled.model.design), study.groups, criteria.level, periods)
 
-    comparisons = {}
-    reference, *others = study.group_names
-    for name, table in zip(others, found.tables, strict=True):
-        table = fitter.for_all_features(table.assign(period=periods), study)
-        comparisons[name] = changes.classed(table, by_group[reference], by_group[name], analysis.rhythms, criteria)
-    warnings = [f"{name}: {warning}" for name, part in parts.items() for warning in _group_warnings(part)]
+def _compared(analysis: Analysis, study: Study, pairs: list[Pair], model: LinearModel, fitter: "_Fitter") -> Analysis:
+    """With the tests of these pairs and of the formula's terms. Conditions are compared at the period they share."""
+    criteria, terms = fitter.criteria, hypotheses.of_terms(study)
+    has_periods = "period_lower" in analysis.rhythms
+    periods = analysis.rhythms["period"].to_numpy()[fitter.places] if has_periods else study.period
+    found = compare(model, hypotheses.of_pairs(study, pairs) + terms, study.groups, criteria.level, periods)
+    tested = [fitter.spread_test(each) for each in found.tested]
+    of_pairs, of_terms = (
+        tested[: len(pairs)],
+        dict(zip((term.name for term in terms), tested[len(pairs) :], strict=True)),
+    )
+    if has_periods and criteria.period_range:
+        for place, pair in enumerate(pairs):
+            own, reference = analysis.by_group[pair.group], analysis.by_group[pair.reference]
+            effect = period_effect(own, reference, criteria.level, criteria.period_range)
+            of_pairs[place] = changes.with_periods(of_pairs[place], effect)
+
+    named = dict(zip((pair.name for pair in pairs), of_pairs, strict=True)) | of_terms
     return replace(
-        analysis,
+        with_comparisons(analysis, pairs, of_pairs, of_terms, criteria),
         steps=analysis.steps + _factors_sentence(found.factors.shape[1], "A difference's"),
-        warnings=warnings + _level_warnings(comparisons, study) + analysis.warnings,
-        by_group=by_group,
-        comparisons=comparisons,
-        differences=changes.differences(comparisons, analysis.rhythms, criteria.difference_q),
+        warnings=analysis.warnings + _level_warnings(named, study),
     )
+
+
+def with_comparisons(
+    analysis: Analysis, pairs: list[Pair], of_pairs: list[Tested], of_terms: dict[str, Tested], criteria: Criteria
+) -> Analysis:
+    """With the tables of these tests."""
+    if pairs:
+        tables, whole = changes.comparison_tables(of_pairs, pairs, analysis.by_group, analysis.rhythms, criteria)
+        analysis = replace(analysis, pairs=pairs, comparisons=tables, differences=whole)
+    if of_terms:
+        terms, effects = changes.term_tables(of_terms, analysis.rhythms, criteria)
+        analysis = replace(analysis, terms=terms, effects=effects)
+    return analysis
+
+
+def _shares_called(analysis: Analysis, criteria: Criteria) -> tuple[float, float]:
+    """Of the tested features: those that some test calls rhythmic, and those that some test calls different."""
+    rhythmic = np.any([table["rhythmic"] for table in (analysis.rhythms, *analysis.by_group.values())], axis=0)
+    different = np.zeros(len(rhythmic), bool)
+    for table in (analysis.differences, analysis.terms):
+        if table is not None:
+            different[table.index[table["q"] < criteria.difference_q]] = True
+    tested = max(analysis.rhythms["p"].count(), 1)
+    return float(((rhythmic | different).sum() + 1) / tested), float((different.sum() + 1) / tested)
 
 
 @dataclass(frozen=True)
@@ -116,18 +173,33 @@ class _Fitter:
     def rhythms(self, study: Study) -> tuple[StudyModel, RhythmTable]:
         inferred = self.inferred and self.inferred.take_features(self.places)
         modelled = self.method.model(study.take(features=self.places), inferred, self.criteria)
-        shared = replace(modelled.model, design=modelled.model.design.without_rhythm_term("group"))
+        shared = replace(modelled.model, design=modelled.model.design.with_shared_rhythm())
         return modelled, self.method.table(shared, self.criteria)
 
-    def for_all_features(self, table: pd.DataFrame, study: Study) -> pd.DataFrame:
+    def spread(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A table of the features that were fitted, with an empty row for each of the others."""
         is_tested = self.untestable == ""
-        if is_tested.all():
+        return (
+            table
+            if is_tested.all()
+            else table.set_axis(self.places)[is_tested[self.places]].reindex(range(len(is_tested)))
+        )
+
+    def for_all_features(self, table: pd.DataFrame, study: Study) -> pd.DataFrame:
+        """The same for a table of rhythms, in which each of the others has its reason."""
+        if (whole := self.spread(table)) is table:
             return table
-        whole = table.set_axis(self.places)[is_tested[self.places]].reindex(range(len(is_tested)))
-        whole["reason"] = whole["reason"].where(is_tested, self.untestable)
-        if "rhythmic" in whole:
-            whole = whole.assign(rhythmic=whole["rhythmic"].eq(True), n=(~np.isnan(study.values)).sum(axis=0))
-        return whole.fillna({"origin": ""})
+        reason = whole["reason"].where(self.untestable == "", self.untestable)
+        counts = (~np.isnan(study.values)).sum(axis=0)
+        return whole.assign(reason=reason, rhythmic=whole["rhythmic"].eq(True), n=counts).fillna({"origin": ""})
+
+    def spread_test(self, tested: Tested) -> Tested:
+        """The same for a test of differences."""
+        p = self.spread(pd.DataFrame({"rhythm": tested.p, "level": tested.level_p}))
+        reason = self.untestable.copy()
+        reason[self.places] = np.where(reason[self.places] == "", tested.reason, reason[self.places])
+        effects = {name: self.spread(table) for name, table in tested.effects.items()}
+        return Tested(p["rhythm"].to_numpy(), p["level"].to_numpy(), reason, effects)
 
 
 def _check_group_sizes(study: Study) -> None:
@@ -147,6 +219,8 @@ def require_a_test(analysis: Analysis, study: Study) -> None:
         what, tables = "No feature can be tested for a rhythm", [analysis.rhythms]
     elif analysis.comparisons and all(table["p"].isna().all() for table in analysis.comparisons.values()):
         what, tables = "No feature's rhythm can be compared between the groups", list(analysis.comparisons.values())
+    elif analysis.terms is not None and analysis.terms["p"].isna().all():
+        what, tables = "No term of the design can be tested", [analysis.terms]
     else:
         return
     reason = pd.concat([table["reason"] for table in tables]).mode()[0]
@@ -167,8 +241,8 @@ def _group_warnings(part: Study) -> list[str]:
     return sampling_warnings(part.times, part.period) + [one_subject] * bool(part.subjects.max() == 0)
 
 
-def _level_warnings(comparisons: dict[str, pd.DataFrame], study: Study) -> list[str]:
-    lost = [name for name, table in comparisons.items() if table["p"].count() and not table["mesor_difference"].count()]
+def _level_warnings(tested: dict[str, Tested], study: Study) -> list[str]:
+    lost = [name for name, each in tested.items() if np.isnan(each.level_p).all() and not np.isnan(each.p).all()]
     columns = listing(study.description.adjusted_for)
     warning = (
         f"The level of {listing(lost)} cannot be compared: it is confounded with what is adjusted for ({columns})."

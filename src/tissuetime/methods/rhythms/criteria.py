@@ -30,6 +30,7 @@ class Criteria:
     level: float = 0.9  # of intervals
     periods: tuple[float, float] | None = None  # the shortest and longest to try
     harmonics: int = 1
+    min_amplitude: float = 0.0  # the null hypothesis is that a wave is no larger
 
     @property
     def period_range(self) -> tuple[float, float] | None:

@@ -1,17 +1,17 @@
-"""Each group against the reference: whether its rhythm differs, and by how much in level, amplitude and peak."""
+"""Whether conditions differ in rhythm, and by how much in level, amplitude and peak."""
 
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 import pandas as pd
 
-from tissuetime.core import circle
-from tissuetime.core.arrays import Array, groups_of
+from tissuetime.core.arrays import Array
+from tissuetime.methods.rhythms.effects import effects
+from tissuetime.methods.rhythms.hypotheses import Comparison, Hypothesis
 from tissuetime.methods.rhythms.significance import with_hidden_factors
 from tissuetime.methods.rhythms.tables import reasons
-from tissuetime.modelling import waves
 from tissuetime.modelling.bases import harmonic_design
-from tissuetime.modelling.design import Design
 from tissuetime.modelling.estimates import ContrastEstimate
 from tissuetime.modelling.linear import LinearModel
 from tissuetime.study.diagnostics.sampling import distinct_phases
@@ -21,126 +21,110 @@ _HARMONIC_SIZES = {2: 0.4, 3: 0.2, 4: 0.1, 5: 0.05}  # beside the first, in an a
 
 
 @dataclass(frozen=True)
-class Differences:
-    """A table for each group but the reference."""
+class Tested:
+    """One hypothesis, for every feature."""
 
-    tables: list[pd.DataFrame]
+    p: Array  # that the rhythm is the same
+    level_p: Array
+    reason: Array  # why there is no p, or ""
+    effects: dict[str, pd.DataFrame]  # of each comparison
+
+
+@dataclass(frozen=True)
+class Differences:
+    """The tests of some hypotheses, in their order."""
+
+    tested: list[Tested]
     factors: Array  # the hidden ones, (samples, factors)
 
 
-def compare_groups(model: LinearModel, groups: Array, level: float, periods: Array | float) -> Differences:
-    """`groups` are codes, with 0 for the reference. `periods` turn each feature's cycles into hours."""
-    if model.subjects is None:  # or else the subjects' scatter shows each group's noise
+def compare(
+    model: LinearModel, hypotheses: list[Hypothesis], groups: Array, level: float, periods: Array | float
+) -> Differences:
+    """Each code in `groups` keeps its own variance. `periods` turn each feature's cycles into hours."""
+    if model.subjects is None and groups.any():  # or else the subjects' scatter shows each group's noise
         model = replace(model, variance_groups=groups)
     if np.isscalar(periods):
-        model = _with_shared_harmonics(model, groups)
-    design, reference = model.design, groups == 0
-    others = [groups == group for group in range(1, groups.max() + 1)]
-
-    def differences_in(design: Design) -> list[Array]:
-        return [design.wave(samples) - design.wave(reference) for samples in others]
-
-    own_waves = [design.wave(samples) for samples in (reference, *others)]
-    levels = [design.level_difference("group", samples, reference) for samples in others]
-    fit, count = model.fit(*differences_in(design), *levels, *own_waves), len(others)
-    of_differences, of_levels = fit.estimates[:count], fit.estimates[count : 2 * count]
-    of_reference, *of_others = fit.estimates[2 * count :]
-    of_both = [_both_waves(of_reference, *pair) for pair in zip(of_others, of_differences, strict=True)]
-    asymmetries = [_asymmetry(model, *pair) for pair in zip(differences_in(design), of_both, strict=True)]
+        model = _with_shared_harmonics(model, hypotheses)
+    design, count = model.design, len(hypotheses)
+    comparisons = [comparison for each in hypotheses for comparison in each.comparisons]
+    fit = model.fit(
+        *(each.rhythm_contrast(design) for each in hypotheses),
+        *(each.level_contrast(design) for each in hypotheses),
+        *(design.wave_at(each.conditions) for each in comparisons),
+    )
+    of_rhythms, of_levels = fit.estimates[:count], fit.estimates[count : 2 * count]
+    remaining = iter(fit.estimates[2 * count :])
+    of_conditions = [list(islice(remaining, len(each.comparisons))) for each in hypotheses]
+    asymmetries = [_asymmetry(model, *pair) for pair in zip(hypotheses, of_conditions, strict=True)]
 
     def p_values(estimates: list[ContrastEstimate]) -> Array:
         pairs = zip(estimates, asymmetries, strict=True)
         return np.array([replace(own, covariance=own.covariance + added).p_value() for own, added in pairs])
 
     def test(adjusted: LinearModel) -> Array:
-        own_variances = p_values(adjusted.fit(*differences_in(adjusted.design)).estimates)
+        contrasts = [each.rhythm_contrast(adjusted.design) for each in hypotheses]
         # Factors take their degrees of freedom unevenly from the groups, which can make one's variance seem too small.
-        pooled = replace(adjusted, variance_groups=None).fit(*differences_in(adjusted.design))
-        return np.asarray(np.maximum(own_variances, p_values(pooled.estimates)))
+        pooled = p_values(replace(adjusted, variance_groups=None).fit(*contrasts).estimates)
+        return pooled if not groups.any() else np.maximum(pooled, p_values(adjusted.fit(*contrasts).estimates))
 
     reason = np.array([reasons(model, fit, place) for place in range(count)])
-    plain_p = np.where(reason == "", p_values(of_differences), np.nan)
-    found = with_hidden_factors(model, design.without_rhythm_term("group"), plain_p, test)
+    plain_p = np.where(reason == "", p_values(of_rhythms), np.nan)
+    found = with_hidden_factors(model, design.with_shared_rhythm(), plain_p, test)
 
-    tables = []
-    for place in range(count):
-        both = replace(
-            of_both[place],
-            value=np.where(reason[place, :, None] == "", of_both[place].value, np.nan),
-            covariance=of_both[place].covariance + np.kron([[1, -1], [-1, 1]], asymmetries[place] / 4),
-        )
-        effects = _effects(both, of_levels[place], level, periods)
-        tables.append(pd.DataFrame({"p": found.p[place], **effects, "reason": reason[place]}))
-    return Differences(tables, found.factors)
+    tested, size = [], 2 * design.harmonics
+    for place, hypothesis in enumerate(hypotheses):
+        tables = {}
+        for number, (each, waves) in enumerate(zip(hypothesis.comparisons, of_conditions[place], strict=True)):
+            rows = slice(number * size, (number + 1) * size)
+            waves = _matching_the_test(
+                model, each, waves, of_rhythms[place].part(rows), asymmetries[place][:, rows, rows]
+            )
+            waves = replace(waves, value=np.where(reason[place, :, None] == "", waves.value, np.nan))
+            tables[each.name] = effects(
+                waves, each.signs, of_levels[place].part(slice(number, number + 1)), level, periods
+            )
+        tested.append(Tested(found.p[place], of_levels[place].p_value(), reason[place], tables))
+    return Differences(tested, found.factors)
 
 
-def _with_shared_harmonics(model: LinearModel, groups: Array) -> LinearModel:
+def _matching_the_test(
+    model: LinearModel, comparison: Comparison, waves: ContrastEstimate, difference: ContrastEstimate, asymmetry: Array
+) -> ContrastEstimate:
+    """The conditions' waves, with the degrees of freedom and the covariance that their difference was tested with."""
+    signs, covariance = comparison.signs, waves.covariance
+    if difference.is_cluster_robust:  # which is shrunk for each contrast apart, so that the two disagree
+        to_difference = np.kron(signs, np.eye(2 * model.design.harmonics))
+        asymmetry = asymmetry + difference.covariance - to_difference @ covariance @ to_difference.T
+    added = np.kron(np.outer(signs, signs) / len(signs) ** 2, asymmetry)
+    return replace(difference, value=waves.value, covariance=covariance + added)
+
+
+def _with_shared_harmonics(model: LinearModel, hypotheses: list[Hypothesis]) -> LinearModel:
     """Where samples have times of their own, as post-mortem ones do, a wave's asymmetry can be fitted."""
     cycles = model.usual_cycles
-    sampled = {tuple(np.unique(cycles[rows].round(4))) for rows in groups_of(groups)}
-    if len(sampled) == 1 or distinct_phases(cycles, 1) < _PHASES_FOR_HARMONICS or model.design.harmonics > 1:
+    if distinct_phases(cycles, 1) < _PHASES_FOR_HARMONICS or model.design.harmonics > 1:
+        return model
+    if all(np.allclose(_leaks(model, each), 0) for each in hypotheses):
         return model
     return model.adjusted_for("second and third harmonics", harmonic_design(cycles, 1, 3)[:, 3:])
 
 
-def _both_waves(reference: ContrastEstimate, group: ContrastEstimate, difference: ContrastEstimate) -> ContrastEstimate:
-    """Two waves as one estimate. They covary as is needed to give their difference the covariance of its own test."""
-    between = (reference.covariance + group.covariance - difference.covariance) / 2
-    covariance = np.block([[reference.covariance, between], [between, group.covariance]])
-    return replace(difference, value=np.c_[reference.value, group.value], covariance=covariance)
+def _leaks(model: LinearModel, hypothesis: Hypothesis) -> Array:
+    """What each unfitted harmonic of a wave of amplitude 1 adds to the contrast."""
+    cycles = model.usual_cycles
+    solution = hypothesis.rhythm_contrast(model.design) @ np.linalg.pinv(model.design.matrix(cycles), 1e-8)
+    return np.hstack(
+        [size * solution @ harmonic_design(cycles, 1 / harmonic)[:, 1:] for harmonic, size in _HARMONIC_SIZES.items()]
+    )
 
 
-def _asymmetry(model: LinearModel, difference: Array, both: ContrastEstimate) -> Array:
-    """What unfitted harmonics add to a difference's covariance. It is zero if the groups were sampled alike.
+def _asymmetry(model: LinearModel, hypothesis: Hypothesis, conditions: list[ContrastEstimate]) -> Array:
+    """What unfitted harmonics add to a difference's covariance. It is zero if the conditions were sampled alike.
 
     Groups sampled at different hours see different parts of an asymmetric wave, which would pass for a difference.
     """
-    cycles = model.usual_cycles
-    solution = difference @ np.linalg.pinv(model.design.matrix(cycles), 1e-8)
-    leaks = np.hstack(
-        [size * solution @ harmonic_design(cycles, 1 / harmonic)[:, 1:] for harmonic, size in _HARMONIC_SIZES.items()]
-    )
-    shared_amplitude = np.minimum(*(np.linalg.norm(wave[:, :2], axis=1) for wave in np.split(both.value, 2, axis=1)))
+    leaks, values = _leaks(model, hypothesis), np.hstack([each.value for each in conditions])
+    first_harmonics = values.reshape(len(values), -1, 2 * model.design.harmonics)[..., :2]
+    shared_amplitude = np.linalg.norm(first_harmonics, axis=2).min(axis=1)
     return np.asarray(leaks @ leaks.T / 2 * np.nan_to_num(shared_amplitude)[:, None, None] ** 2)
-
-
-def _effects(
-    both: ContrastEstimate, levels: ContrastEstimate, level: float, periods: Array | float
-) -> dict[str, Array]:
-    """The columns for the differences in amplitude, peak and mesor.
-
-    `both` is the reference's wave, then the group's.
-    """
-    rows = both.value.shape[1] // 2
-    halves = both.part(slice(rows)), both.part(slice(rows, None))
-    first, second = (waves.shape(half.value) for half in halves)
-
-    amplitude_gradient = np.c_[-first.amplitude_gradient, second.amplitude_gradient]
-    amplitude = _effect(both, second.amplitude - first.amplitude, amplitude_gradient, level)
-    peak_gradient = np.c_[-first.peak_gradient, second.peak_gradient]
-    peak = _effect(both, circle.difference(second.peak, first.peak, 1), peak_gradient, level)
-    mesor = _effect(levels, levels.value[:, 0], np.ones((len(levels.value), 1)), level)
-
-    # Where either group may have no peak at all, they may differ by anything.
-    weaker_p = np.maximum(*(half.p_value() for half in halves))
-    half_width = np.where(weaker_p > 1 - level, 0.5, np.minimum(peak.half_width, 0.5))
-    peak = _Effect(peak.value * periods, half_width * periods, np.maximum(peak.p, weaker_p))
-
-    columns = amplitude.columns("amplitude") | peak.columns("peak") | mesor.columns("mesor")
-    return columns | {"larger_amplitude": np.maximum(first.amplitude, second.amplitude)}
-
-
-@dataclass(frozen=True)
-class _Effect:
-    value: Array
-    half_width: Array
-    p: Array
-
-    def columns(self, name: str) -> dict[str, Array]:
-        ends = {"": self.value, "_lower": self.value - self.half_width, "_upper": self.value + self.half_width}
-        return {f"{name}_difference{ending}": column for ending, column in (ends | {"_p": self.p}).items()}
-
-
-def _effect(estimate: ContrastEstimate, value: Array, gradient: Array, level: float) -> _Effect:
-    half_width = estimate.t_quantile(level) * estimate.standard_error(gradient)
-    return _Effect(value, half_width, estimate.t_test(value, gradient))

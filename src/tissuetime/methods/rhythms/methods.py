@@ -59,7 +59,7 @@ DEFAULT = RhythmMethod(
     "discovery rate was controlled by the Benjamini-Hochberg method, with Storey's estimate of the share of features "
     "that have no rhythm (at least 70%).",
     citations=(citations.MODERATION,),
-    options=("period_range", "harmonics"),
+    options=("period_range", "harmonics", "min_amplitude", "damping"),
     model=moderated_model,
     table=default_table,
     adjusts=True,
@@ -70,6 +70,7 @@ COSINOR = RhythmMethod(
     name="cosinor",
     description="A cosine was fitted to each feature's log2 values by least squares, and tested by an F test. "
     f"{_PLAIN_FDR}",
+    options=("min_amplitude",),
     table=cosinor_table,
 )
 JTK = RhythmMethod(
@@ -80,5 +81,13 @@ JTK = RhythmMethod(
     options=("period_range",),
     table=jtk_table,
     check=_check_jtk,
+)
+# What the default does with a dense recording.
+DAMPED = Method(
+    name=DEFAULT.name,
+    description="Each trace's log2 values were averaged in bins of a twenty-fourth of the cycle, and fitted by an "
+    "exponentially damped wave on a cubic spline baseline, by generalised least squares under autoregressive plus "
+    "white noise. A rhythm was tested by the likelihood ratio over the baseline alone, with Davies' bound for the "
+    f"search of period and damping. {_PLAIN_FDR}",
 )
 METHODS = {method.name: method for method in (DEFAULT, COSINOR, JTK)}

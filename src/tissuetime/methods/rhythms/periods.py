@@ -36,7 +36,7 @@ class PeriodSearch:
     def with_periods(self, table: pd.DataFrame, model: LinearModel, fit: LinearFit, criteria: Criteria) -> pd.DataFrame:
         """The table of a fit at the best periods, with those periods, and peaks and p-values that count them in."""
         (wave,), tested = fit.estimates, table["p"].notna().to_numpy()
-        noise = ratio(fit.explained_squares[0], wave.chi_square())
+        noise = ratio(fit.explained_squares, wave.chi_square())
         period, lower, upper, at_edge = self._periods(noise * wave.t_quantile(criteria.level) ** 2)
         period, lower, upper = np.where(tested, [period, lower, upper], np.nan)
 
@@ -47,11 +47,12 @@ class PeriodSearch:
         of_fit = (table["peak_upper"] - table["peak_time"]).to_numpy() / criteria.period * period
         of_period = (middle - peak) / period * np.maximum(upper - period, period - lower)
         half_width = np.minimum(np.hypot(of_fit, of_period), period / 2)
+        trials = bandwidth(self.times, self.frequencies, model.design.harmonics)
         return table.assign(
             peak_time=peak,
             peak_lower=peak - half_width,
             peak_upper=peak + half_width,
-            p=self._p_of_best(table["p"].to_numpy(), wave.chi_square(), model.design.harmonics),
+            p=p_of_best(table["p"].to_numpy(), wave.chi_square(), trials),
             reason=np.where(tested & at_edge, EDGE, table["reason"]),
             period=period,
             period_lower=lower,
@@ -76,22 +77,33 @@ class PeriodSearch:
         at_edge = (best <= grid[0]) | (best >= grid[-1])
         return 1 / best, 1 / np.minimum(highest, grid[-1]), 1 / np.maximum(lowest, grid[0]), at_edge
 
-    def _p_of_best(self, p: Array, chi_square: Array, harmonics: int) -> Array:
-        """From Davies' bound on the number of peaks that chance would raise so high."""
-        bandwidth = np.ptp(self.frequencies) * np.sqrt(4 * np.pi * self.times.var()) * harmonics
-        return np.asarray(-np.expm1(np.log1p(-np.minimum(p, 1 - 1e-16)) - p * bandwidth * np.sqrt(chi_square / 2)))
+
+def bandwidth(times: Array, frequencies: Array, harmonics: int) -> float:
+    """About how many independent trials a search over these frequencies amounts to."""
+    return float(np.ptp(frequencies) * np.sqrt(4 * np.pi * times.var()) * harmonics)
 
 
-def search(model: LinearModel, criteria: Criteria) -> PeriodSearch:
-    """Fit the model over a grid of frequencies that is fine for the length of the series."""
+def p_of_best(p: Array, chi_square: Array, trials: float) -> Array:
+    """From Davies' bound on the number of peaks that chance would raise so high."""
+    return np.asarray(-np.expm1(np.log1p(-np.minimum(p, 1 - 1e-16)) - p * trials * np.sqrt(chi_square / 2)))
+
+
+def frequency_grid(times: Array, criteria: Criteria) -> Array:
+    """Even steps through the range of periods, which are fine for the length of the series."""
     assert criteria.period_range is not None
-    (shortest, longest), times = criteria.period_range, model.usual_cycles * criteria.period
-    steps = int(np.ptp(times) * (1 / shortest - 1 / longest) * _STEPS_PER_CYCLE_OF_SLIP * model.design.harmonics) + 1
+    shortest, longest = criteria.period_range
+    steps = int(np.ptp(times) * (1 / shortest - 1 / longest) * _STEPS_PER_CYCLE_OF_SLIP * criteria.harmonics) + 1
     require(
         steps <= _MOST_STEPS,
         f"These times span too many cycles for so wide a {spell('period_range')}. Narrow it, or give "
         f"{spell('period')}.",
         option="period_range",
     )
-    frequencies = np.linspace(1 / longest, 1 / shortest, max(steps, _FEWEST_STEPS))
+    return np.linspace(1 / longest, 1 / shortest, max(steps, _FEWEST_STEPS))
+
+
+def search(model: LinearModel, criteria: Criteria) -> PeriodSearch:
+    """Fit the model at each frequency of the grid."""
+    times = model.usual_cycles * criteria.period
+    frequencies = frequency_grid(times, criteria)
     return PeriodSearch(times, frequencies, model.residual_squares_at(times[:, None] * frequencies))

@@ -14,7 +14,7 @@ from tissuetime.methods.rhythms.jtk import jtk
 from tissuetime.methods.rhythms.significance import storey_q, with_hidden_factors
 from tissuetime.modelling import waves
 from tissuetime.modelling.bases import harmonic_design
-from tissuetime.modelling.design import INTERCEPT
+from tissuetime.modelling.estimates import ContrastEstimate
 from tissuetime.modelling.linear import LinearFit, LinearModel
 from tissuetime.study.diagnostics.sampling import distinct_phases
 
@@ -27,6 +27,7 @@ class RhythmTable:
 
     rows: pd.DataFrame
     model: LinearModel  # at each feature's own period, where that was searched for
+    wave: ContrastEstimate | None = None  # where one period was fitted to all features
     factors: Array | None = None  # the hidden ones, (samples, factors)
 
 
@@ -38,23 +39,26 @@ def default_table(model: LinearModel, criteria: Criteria) -> RhythmTable:
         fit = model.fit(model.design.wave())
         table = search.with_periods(_described(model, fit, criteria), model, fit, criteria)
         q = storey_q(table["p"].to_numpy(), table["p"].to_numpy())
-        return RhythmTable(_with_calls(table, q, criteria.rule), model)
+        return RhythmTable(with_calls(table, q, criteria.rule), model)
 
     def test(adjusted: LinearModel) -> Array:
-        return adjusted.fit(adjusted.design.wave()).estimates[0].p_value()[None]
+        return waves.p_above(adjusted.fit(adjusted.design.wave()).estimates[0], criteria.min_amplitude)[None]
 
-    table = _described(model, model.fit(model.design.wave()), criteria)
+    fit = model.fit(model.design.wave())
+    table = _described(model, fit, criteria)
     plain_p = table["p"].to_numpy()
-    found = with_hidden_factors(model, model.design.without_rhythm_term(INTERCEPT), plain_p[None], test)
-    table = _with_calls(table.assign(p=found.p[0]), storey_q(found.p[0], plain_p), criteria.rule)
-    return RhythmTable(_with_origin(table, model, criteria), model, found.factors)
+    found = with_hidden_factors(model, model.design.without_rhythm(), plain_p[None], test)
+    table = with_calls(table.assign(p=found.p[0]), storey_q(found.p[0], plain_p), criteria.rule)
+    return RhythmTable(_with_origin(table, model, criteria), model, fit.estimates[0], found.factors)
 
 
 def cosinor_table(model: LinearModel, criteria: Criteria) -> RhythmTable:
     """By the plain F test."""
-    table = _plain_table(model, criteria)
-    table = _with_calls(table, false_discovery_rate(table["p"].to_numpy()), criteria.rule)
-    return RhythmTable(_with_origin(table, _with_fixed_subjects(model), criteria), model)
+    fixed = _with_fixed_subjects(model)
+    fit = fixed.fit(fixed.design.wave())
+    table = _described(fixed, fit, criteria)
+    table = with_calls(table, false_discovery_rate(table["p"].to_numpy()), criteria.rule)
+    return RhythmTable(_with_origin(table, fixed, criteria), model, fit.estimates[0])
 
 
 def jtk_table(model: LinearModel, criteria: Criteria) -> RhythmTable:
@@ -79,7 +83,7 @@ def jtk_table(model: LinearModel, criteria: Criteria) -> RhythmTable:
         step = found.period_step
         at_edge = (table["period"] - step < shortest - 1e-9) | (table["period"] + step > longest + 1e-9)
         table.loc[at_edge, "reason"] = periods.EDGE
-    return RhythmTable(_with_calls(table, false_discovery_rate(table["p"].to_numpy()), criteria.rule), model)
+    return RhythmTable(with_calls(table, false_discovery_rate(table["p"].to_numpy()), criteria.rule), model)
 
 
 def _plain_table(model: LinearModel, criteria: Criteria) -> pd.DataFrame:
@@ -122,11 +126,10 @@ def _described(model: LinearModel, fit: LinearFit, criteria: Criteria) -> pd.Dat
         {
             "mesor": _mesors(model, wave.value),
             "amplitude": shape.amplitude,
-            # (peak - trough) / (peak + trough) on the linear scale, which needs no baseline
-            "relative_amplitude": np.tanh(np.log(2) * shape.amplitude),
+            "relative_amplitude": waves.relative_amplitude(shape.amplitude),
             "peak_time": shape.peak * period,
             "r2": np.where(reason == "", fit.r2(), np.nan),
-            "p": p,
+            "p": waves.p_above(wave, criteria.min_amplitude) if criteria.min_amplitude else p,
             "q": np.nan,
             "rhythmic": False,
             "peak_lower": (shape.peak - half_width) * period,
@@ -150,7 +153,8 @@ def _mesors(model: LinearModel, coefficients: Array) -> Array:
     return mesors
 
 
-def _with_calls(table: pd.DataFrame, q: Array, rule: Rule) -> pd.DataFrame:
+def with_calls(table: pd.DataFrame, q: Array, rule: Rule) -> pd.DataFrame:
+    """With these q-values, and `rhythmic` by the rule."""
     large = (table["relative_amplitude"] >= rule.relative_amplitude) & (table["r2"] >= rule.r2)
     return table.assign(q=q, rhythmic=(q < rule.q) & large)
 

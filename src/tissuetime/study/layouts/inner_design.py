@@ -9,6 +9,7 @@ from tissuetime.core.errors import listing
 from tissuetime.core.spelling import spell
 from tissuetime.io.dataset import Dataset
 from tissuetime.io.request import Request
+from tissuetime.study.layouts import traces
 from tissuetime.study.layouts.sample_names import TIME, design_in_names
 
 FILE = "file"
@@ -41,10 +42,15 @@ def with_design_in_names(data: Dataset, request: Request) -> Dataset:
 
 
 def with_file_column(parts: list[Dataset], request: Request) -> list[Dataset]:
-    """Files that repeat one header of times are one group each. Their samples' names then start with the file's."""
+    """Files that repeat one header of times are one group each. Their samples' names then start with the file's.
+
+    Files that each hold a dense recording are one dish each.
+    """
     repeat = not parts[0].samples.append([part.samples for part in parts[1:]]).is_unique
     one_header = repeat and all(TIME in part.sheet for part in parts)
     labels = _file_labels([Path(part.source) for part in parts])
+    if repeat and labels and all(map(traces.is_trace, parts)) and FILE not in request.sheet_columns:
+        return traces.from_files(parts, labels)
     if len(parts) == 1 or not labels or not (one_header or FILE in request.sheet_columns):
         return parts
     return [
@@ -59,7 +65,8 @@ def with_file_column(parts: list[Dataset], request: Request) -> list[Dataset]:
 
 
 def _file_labels(paths: list[Path]) -> list[str]:
-    """The files' names, or else their folders', if those tell them apart."""
+    """The files' names, or else their folders', or both, if those tell them apart."""
     names = [Path(path.name.removesuffix(".gz")).stem for path in paths]
     folders = [path.resolve().parent.name for path in paths]
-    return next((labels for labels in (names, folders) if len(set(labels)) == len(paths)), [])
+    both = [f"{folder}_{name}" for folder, name in zip(folders, names, strict=True)]
+    return next((labels for labels in (names, folders, both) if len(set(labels)) == len(paths)), [])

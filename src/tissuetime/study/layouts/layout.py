@@ -17,6 +17,7 @@ from tissuetime.io.tables.headings import FEATURE_NAMES, SAMPLE_NAMES, SYMBOL_NA
 from tissuetime.io.tables.reshape import from_columns, from_long
 from tissuetime.io.tables.table import Table
 from tissuetime.study import vocabulary
+from tissuetime.study.layouts import traces
 from tissuetime.study.layouts.long import design_of_long_table, from_long_without_ids, is_design, value_column
 from tissuetime.study.layouts.sample_names import hold_times
 from tissuetime.study.layouts.subjects_across import by_subject
@@ -38,6 +39,8 @@ def from_table(table: Table, request: Request, format: str) -> Dataset:
     ids = _id_column(table)
     if _has_subjects_across(table, ids, request):
         return by_subject(_from_features_in_rows(table, ids, request, format))
+    if _has_dishes_across(table, request):
+        return traces.from_columns(_from_samples_in_rows(table, ids, request, format))
     if _samples_are_rows(table, ids, request):
         return _from_samples_in_rows(table, ids if sample is None else sample, request, format)
     return _from_features_in_rows(table, ids, request, format)
@@ -133,6 +136,16 @@ def _has_subjects_across(table: Table, ids: int, request: Request) -> bool:
         f"{table.name}: either the first row or the first column could hold the times. Give them their unit, as in 4h.",
     )
     return is_even_down
+
+
+def _has_dishes_across(table: Table, request: Request) -> bool:
+    """Whether the user says so, or gives a sheet that names the columns of a long recording, as a plate's map does."""
+    if request.reading.dishes or request.sheet is None or request.reading.samples_in != "auto":
+        return request.reading.dishes
+    is_named = pd.Index(table.header).isin(request.sheet_cells)
+    others = [name for name, named in zip(table.header, is_named, strict=True) if not named]
+    has_times = any(vocabulary.kind_of(name) == "time" and not re.search(r"\d", name) for name in others)
+    return bool(has_times and len(table) >= traces.FEWEST_POINTS and is_named.mean() > 0.5)
 
 
 def _evenly_spaced(labels: pd.Index) -> bool:

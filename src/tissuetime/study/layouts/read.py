@@ -10,7 +10,7 @@ from tissuetime.core.errors import InputError, listing, require
 from tissuetime.core.record import file_checksum, object_checksum
 from tissuetime.core.spelling import spell
 from tissuetime.io import merging
-from tissuetime.io.dataset import Dataset
+from tissuetime.io.dataset import DISH, Dataset
 from tissuetime.io.r_objects import RObjects
 from tissuetime.io.read import Source, read_stored
 from tissuetime.io.reference.downloads import located
@@ -57,7 +57,8 @@ def read_one(source: Source, request: Request) -> Dataset:
     data = totals.without_htseq_summaries(replace(data, checksums=(checksum, *data.checksums)))
     if not data.typed:
         data = totals.with_one_quantity(totals.without_summaries(data, request), request)
-    data = _checked(with_design_in_names(data, request) if len(data.samples) and data.layout != BY_SUBJECT else data)
+    has_own_names = len(data.samples) and data.layout != BY_SUBJECT and DISH not in data.inferred_columns
+    data = _checked(with_design_in_names(data, request) if has_own_names else data)
     return data.noting(*id_notes(data.features))
 
 

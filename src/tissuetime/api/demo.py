@@ -50,6 +50,7 @@ def demo_steps(out: str | Path, report: bool = True) -> Iterator[tuple[str, Resu
         ("evaluate", out / "order", {"samples": sheet, "time": "time", "align": True}),
         ("refine", inputs / "biopsies.csv", {"samples": inputs / "biopsies_samples.csv", "time": "reported_day"}),
         ("rhythms", tissue, {"samples": sheet, "time": "time", "group": "group", "subject": "subject"}),
+        ("plan", out / "rhythms", {}),
         ("assess", tissue, {"samples": sheet, "time": "time", "group": "group", "subject": "subject"}),
         ("annotate", out / "rhythms", {"sets": inputs / "sets.gmt", "data": tissue, "drugs": inputs / "drugs.csv"}),
     ]

@@ -60,9 +60,14 @@ Genes: TypeAlias = Annotated[
 Which: TypeAlias = Annotated[
     ListName,
     Option(
-        "Which features. different is lost, gained and changed together; level differs in mesor; control-only is "
-        "called rhythmic in the reference and not in the other group, and case-only the reverse.",
+        "Which features. different is lost, gained and changed together; phase and amplitude changed in that; "
+        "level differs in mesor; control-only is called rhythmic in the reference and not in the other group, and "
+        "case-only the reverse.",
     ),
+]
+Term: TypeAlias = Annotated[str | None, Option("Take the features that this term of the design changes.")]
+Part: TypeAlias = Annotated[
+    str | None, Option("Where each part, such as each tissue, was analysed alone: the one to take.")
 ]
 
 

@@ -67,7 +67,14 @@ QUESTIONS = {
         ("sets", "drugs"),
     ),
     "overlap": Question(
-        "Which rhythms do my studies share?", "Counts the genes in each combination of lists.", ("results", "which")
+        "Which rhythms do my studies share?",
+        "Counts the genes in each combination of lists, and compares their peaks.",
+        ("results", "which"),
+    ),
+    "plan": Question(
+        "How many samples does the next study need?",
+        "From these results as a pilot, or from an amplitude and noise of your own.",
+        ("results", "power", "shift", "amplitude", "noise"),
     ),
     "evaluate": Question(
         "How close are these times to the truth?",
@@ -102,5 +109,5 @@ NEXT_STEPS = {
         Step("Which genes cycle along this order?", "rhythms", "ordering", answers={"time": ""}),
         replace(_ACCURACY, answers={"align": "True"}),  # its origin may be arbitrary
     ],
-    "rhythms": [Step(QUESTIONS[verb].title, verb, "results") for verb in ("annotate", "overlap")],
+    "rhythms": [Step(QUESTIONS[verb].title, verb, "results") for verb in ("annotate", "overlap", "plan")],
 }

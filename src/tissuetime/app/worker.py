@@ -5,7 +5,6 @@ import sys
 import threading
 import traceback
 from collections.abc import Iterable, Iterator
-from dataclasses import MISSING
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -67,9 +66,10 @@ def _answered(run: SavedRun, workspace: Workspace) -> Outcome:
 def _how_to_repeat(verb: str, keywords: dict[str, Any]) -> tuple[str, str]:
     """The command, and the Python call."""
     first = offered(verb)[0]
-    assert first.default is MISSING
     rest = {name: value for name, value in keywords.items() if name != first.name}
-    sources = keywords[first.name] if first.takes_several else [keywords[first.name]]
+    sources = (
+        keywords.get(first.name, []) if first.takes_several or first.name not in keywords else [keywords[first.name]]
+    )
     call = PYTHON.call(verb, sources, {name: value for name, value in rest.items() if name != FIGURES})
     figures = f", figures={rest[FIGURES]!r}" if FIGURES in rest else ""
     python = f"import tissuetime as tt\n\nresult = {call}\nresult.save('repeated'{figures})"

@@ -35,9 +35,9 @@ class Spelling:
 
     def call(self, verb: str, sources: Sequence[object], options: Mapping[str, object]) -> str:
         """What to type in order to run a verb. Data in memory stand as the names of variables."""
-        data = _literal(sources[0] if len(sources) == 1 else sources, "data")
+        data = [_literal(sources[0] if len(sources) == 1 else sources, "data")] if sources else []
         keywords = [f"{name}={_literal(value, name)}" for name, value in options.items()]
-        return f"tt.{verb}({', '.join([data, *keywords])})"
+        return f"tt.{verb}({', '.join([*data, *keywords])})"
 
 
 class CommandSpelling(Spelling):

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import textwrap
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from tissuetime.core import citations
-from tissuetime.report.drawing import BLUE, GREY, ORANGE, short
+from tissuetime.core import circle, citations
+from tissuetime.methods.annotation.enrichment import FEW_SETS, LARGEST_SET, SMALLEST_SET
+from tissuetime.report.drawing import BLUE, GREY, ORANGE, dial, dots, short
 from tissuetime.report.page import Page, Section, counted
 from tissuetime.report.plot import Plot
 
@@ -73,20 +74,47 @@ def _hub_network(figure: Figure, nodes: pd.DataFrame, edges: pd.DataFrame, drugg
     axes.set_axis_off()
 
 
-def _enrichment_part(table: pd.DataFrame) -> tuple[list[str], list[Section]]:
+def _enrichment_part(table: pd.DataFrame, facts: AnnotationFacts) -> tuple[list[str], list[Section]]:
     findings = [
         f"The strongest is {row.set} ({row.found} genes where {row.expected:.1f} were expected, q = {row.q:.2g})."
         for row in table.head(1).itertuples()
     ]
     findings.append(
-        "The background is the features that were tested, not the genome. Genes that vary together make such tests "
-        "optimistic."
+        f"The background is {_background(facts)}, not the genome. Genes that vary together make such tests optimistic."
     )
     plots = []
     for number, (name, part) in enumerate(table.groupby("collection"), 1):
         caption = f"The top sets of {name}. The line marks q = 0.05."
         plots.append(Plot(f"enrichment_{number}", caption, partial(_bars, table=part.head(10)), (4.6, 4.2)))
     return findings, [Section("Enrichment", plots=plots, table=table.head(2000))]
+
+
+def _background(facts: AnnotationFacts) -> str:
+    sizes = " or ".join(f"{size:,}" for size in sorted(set(facts.backgrounds.values())))
+    if facts.background_kind == "annotated":
+        return f"the {sizes} tested genes that some set of the collection holds"
+    return f"all {sizes} genes that were tested"
+
+
+def _peak_dial(figure: Figure, table: pd.DataFrame, period: float) -> None:
+    axes = dial(figure, period)
+    angles = circle.to_angle(table["peak_time"].to_numpy(), period)
+    dots(axes, angles, table["concentration"], table["set"], color=BLUE)
+    axes.set(ylim=(0, 1.05), yticks=[0.5, 1])
+
+
+def _peaks_part(table: pd.DataFrame, period: float) -> tuple[list[str], list[Section]]:
+    called = table[table["q"] < 0.05]
+    clearest = "; ".join(f"{row.set} at {row.peak_time:.1f} h" for row in called.head(3).itertuples())
+    finding = f"In {len(called):,} of {counted(len(table), 'set')}, the rhythmic genes peak together" + (
+        f": {clearest}." if clearest else "."
+    )
+    caption = "The sets whose genes peak together, at their mean peak time (h). The most concentrated are outermost."
+    plots = [Plot("peak_sets", caption, partial(_peak_dial, table=called, period=period), (4.6, 4.2))] * bool(
+        len(called)
+    )
+    text = "A set is called if its peaks are clustered, and are also distinct from those of all the rhythmic genes."
+    return [finding], [Section("Sets that peak together", text, plots, table.head(2000))]
 
 
 def _hubs_part(nodes: pd.DataFrame, edges: pd.DataFrame, drugs: pd.DataFrame | None) -> tuple[list[str], list[Section]]:
@@ -114,8 +142,14 @@ class AnnotationFacts:
     """The summary of annotate in summary.json: which list was used, its size and its background's size."""
 
     list: str
+    list_in_words: str
     listed: int
-    background: int
+    background: int  # the features that were tested
+    caveat: str  # with which the headline starts
+    naive: bool
+    period: float
+    background_kind: str = "tested"
+    backgrounds: dict[str, int] = field(default_factory=dict)  # in genes, for each collection
     edge_threshold: float | None = None  # where a network was built
 
 
@@ -123,16 +157,24 @@ def annotation_page(
     tables: dict[str, pd.DataFrame], edges: pd.DataFrame | None, facts: AnnotationFacts, power: float
 ) -> Page:
     """The page of annotate: enriched gene sets, co-expression hubs and the drugs that target them."""
-    subject = counted(facts.listed, f"{facts.list} feature")
+    subject = counted(facts.listed, f"{facts.list_in_words} feature")
     headlines, parts, methods, cited = [], [], [], []
     if (enriched := tables.get("enrichment")) is not None:
         headlines.append(f"{counted(int((enriched['q'] < 0.05).sum()), 'gene set')} enriched among the {subject}")
-        parts.append(_enrichment_part(enriched))
+        parts.append(_enrichment_part(enriched, facts))
         methods.append(
-            "Over-representation was tested by the hypergeometric test against the tested genes, in sets of 5 to 500 "
-            "of them, with Benjamini-Hochberg adjustment within each collection."
+            f"Over-representation was tested by the hypergeometric test against {_background(facts)}, with "
+            f"Benjamini-Hochberg adjustment within each collection. In a collection of over {FEW_SETS} sets, only "
+            f"those with {SMALLEST_SET} to {LARGEST_SET} such genes were tested."
         )
         cited.append(citations.FDR)
+    if len(tables.get("peak_sets", ())):
+        parts.append(_peaks_part(tables["peak_sets"], facts.period))
+        methods.append(
+            "As in phase set enrichment analysis, the peak times of each set's rhythmic genes were tested for "
+            "clustering (Rayleigh's test) and against those of all rhythmic genes; the larger p-value was used."
+        )
+        cited.append(citations.PSEA)
     if edges is not None:
         headlines.append(f"{counted(int(tables['hubs']['hub'].sum()), 'hub')} among the {subject}")
         parts.append(_hubs_part(tables["hubs"], edges, tables.get("drugs")))
@@ -141,12 +183,13 @@ def annotation_page(
             f"overlap of at least {facts.edge_threshold:.3g} were joined, and hubs ranked by degree."
         )
         cited.append(citations.WGCNA)
+    headline = headlines[0] if headlines else f"Nothing to annotate: there are {subject}"
     return Page(
         "annotation",
-        headlines[0] if headlines else f"Nothing to annotate: there are {subject}",
+        f"{facts.caveat}. {headline}" if facts.caveat else headline,
         [finding for findings, _ in parts for finding in findings],
         [section for _, sections in parts for section in sections],
         " ".join(methods),
         cited,
-        "plain" if tables else "caution",
+        "plain" if tables and not facts.caveat else "caution",
     )

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
+from tissuetime.core.errors import listing
 from tissuetime.report.drawing import GREY, short
 from tissuetime.report.page import Page, Section, counted
 from tissuetime.report.plot import Plot
@@ -60,21 +62,46 @@ def pairs_section(pairs: pd.DataFrame) -> Section:
     return Section("Each pair", text, plots, pairs)
 
 
-def overlap_page(tables: dict[str, pd.DataFrame], which: str, shared: int) -> Page:
-    """The page of overlap: how many features fall in each combination of lists, and which they are."""
+@dataclass(frozen=True)
+class OverlapFacts:
+    """As summary.json holds them."""
+
+    kind: str  # of list, in words
+    lists: list[str]
+    shared: int  # the features that every list tested
+    left_out: dict[str, str]  # each run that has no tested feature, with the reason
+    naive_runs: list[str]
+
+
+def overlap_page(tables: dict[str, pd.DataFrame], facts: OverlapFacts) -> Page:
+    """The page of overlap: how many features fall in each combination of lists, which they are, and when they peak."""
     table = tables["overlap"]
     everywhere = int(table["features"][table.drop(columns="features").all(axis=1)].sum())
-    plots = [
-        Plot(
-            "overlap", f"Features that are {which} in each combination of lists.", partial(overlap_diagram, table=table)
-        )
-    ] * bool(len(table))
-    findings = [
-        f"Only the {counted(shared, 'feature')} tested in every run count. A feature missing from one list may only "
-        "have missed its cut."
-    ]
-    sections = [
-        Section("Overlap", plots=plots, table=table, in_terminal=True),
-        Section("Features", table=tables["membership"]),
-    ]
-    return Page("overlap", f"{counted(everywhere, 'feature')} {which} in every list", findings, sections)
+    names = " and ".join(facts.lists) if len(facts.lists) == 2 else f"all {len(facts.lists)} lists"
+    headline = f"{counted(everywhere, 'feature')} {facts.kind} in {names}"
+    if facts.left_out:
+        headline += f", leaving out {listing(facts.left_out)}"
+    if facts.naive_runs:
+        headline = f"From a naive count ({listing(facts.naive_runs)}), which is not evidence of rhythm. {headline}"
+    findings = [f"{name} is left out. {reason}." for name, reason in facts.left_out.items()]
+    findings.append(
+        f"Only the {counted(facts.shared, 'feature')} tested in every list count. A feature missing from one list may "
+        "only have missed its cut."
+    )
+
+    caption = f"Features that are {facts.kind} in each combination of lists."
+    plots = [Plot("overlap", caption, partial(overlap_diagram, table=table))] * bool(len(table))
+    sections = [Section("Overlap", plots=plots, table=table, in_terminal=True)]
+    if (pairs := tables.get("pairs")) is not None:
+        sections.append(pairs_section(pairs))
+        findings += [
+            f"The {row.in_both:,} features rhythmic in both {row.first} and {row.second} peak a median of "
+            f"{abs(row.median_lag):.1f} h {'earlier' if row.median_lag < 0 else 'later'} in {row.second}, and "
+            f"{row.peaks_differ:,} differ in peak at q below 0.05."
+            for row in pairs.dropna(subset="median_lag").itertuples()
+            if len(pairs) <= 3
+        ]
+    sections.append(Section("Features", table=tables["membership"]))
+    return Page(
+        "overlap", headline, findings, sections, tone="caution" if facts.left_out or facts.naive_runs else "plain"
+    )

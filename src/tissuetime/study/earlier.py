@@ -46,6 +46,15 @@ class EarlierFacts(msgspec.Struct, frozen=True):
     verdict: str = ""
     reason: str = ""
     phases_from_default: bool = False
+    source: str = ""  # the rest are of rhythms; this is its data
+    ordering_verdict: str | None = None
+    period_range: tuple[float, float] | None = None
+    harmonics: int = 1
+    min_amplitude: float = 0.0
+    dof: float | None = None
+    subjects_repeat: bool = False
+    by: str = ""
+    parts: "dict[str, EarlierFacts]" = {}
 
 
 @dataclass(frozen=True)

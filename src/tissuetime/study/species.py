@@ -13,9 +13,9 @@ Species: TypeAlias = Literal["human", "mouse", "other"]
 
 # Ensembl ids, UniProt entry names, and families of symbols that only one nomenclature has.
 _PATTERNS: dict[Species, str] = {
-    "human": r"ENS[GTP]\d{11}.*|.*_HUMAN|ZNF\d+|C\d+ORF\d+|LINC\d{5}|HLA-[A-Z]+\d?",
-    "mouse": r"ENS(?:MUS|RNO)[GTP]\d{11}.*|.*_(?:MOUSE|RAT)|ZFP\d{3}|\w{7,}RIK|RGD\d{6,}|H2-[A-Z]+\d?",
-    "other": r"ENS[A-Z]{3}[GTP]\d{11}.*|(?:SI|ZGC):.*",
+    "human": r"(?:.*[|_: (])?ENS[GTP]\d{11}.*|.*_HUMAN|ZNF\d+|C\d+ORF\d+|LINC\d{5}|HLA-[A-Z]+\d?",
+    "mouse": r"(?:.*[|_: (])?ENS(?:MUS|RNO)[GTP]\d{11}.*|.*_(?:MOUSE|RAT)|ZFP\d{3}|\w{7,}RIK|RGD\d{6,}|H2-[A-Z]+\d?",
+    "other": r"(?:.*[|_: (])?ENS[A-Z]{3}[GTP]\d{11}.*|(?:SI|ZGC):.*",
 }
 _MOST_IDS = 5000
 _FEWEST_SYMBOLS = 3

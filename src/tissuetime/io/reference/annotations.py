@@ -1,47 +1,17 @@
-"""Gene sets, gene lists, markers and drug targets in; a network out."""
+"""Gene lists, markers and drug targets in; a network out."""
 
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TypeAlias
 from xml.etree.ElementTree import Element, ElementTree, SubElement
 
 import pandas as pd
 
-from tissuetime.core.errors import require
 from tissuetime.io.options import Reading, TableSource
 from tissuetime.io.tables.files import open_table
-from tissuetime.io.tables.text import lines_of, open_text
+from tissuetime.io.tables.text import open_text
 from tissuetime.io.times import parse_times
-
-GeneSets: TypeAlias = TableSource | Mapping[str, Iterable[str]]
-
-
-def read_gene_sets(source: GeneSets) -> dict[str, set[str]]:
-    """Read gene sets from a GMT file, a dict of names and their genes, or a table with a row for each set and gene."""
-    if isinstance(source, Mapping):
-        require(not any(isinstance(genes, str) for genes in source.values()), "Give each gene set as a list of genes.")
-        return {str(name): set(map(str, genes)) for name, genes in source.items()}
-    if isinstance(source, str | Path):
-        return _read_gmt(Path(source))
-    table = open_table(source, Reading())
-    names = table.text(table.need("set", "gene set", "source", "term", "pathway", "name"))
-    genes = table.text(table.need("gene", "target", "gene symbol", "symbol", "feature"))
-    return {name: set(members) for name, members in pd.Series(genes).groupby(names)}
-
-
-def _read_gmt(path: Path) -> dict[str, set[str]]:
-    """On each line a name, a description and genes, with tabs between."""
-    sets: dict[str, set[str]] = {}
-    with open_text(path) as stream:
-        for line in lines_of(stream, str(path)):
-            name, _, *genes = [*(cell.strip().strip('"') for cell in line.split("\t")), ""]
-            if name and any(genes):
-                # Some publishers add ",weight" to each gene.
-                sets.setdefault(name, set()).update(gene.partition(",")[0] for gene in genes if gene)
-    require(sets, f"{path}: not a GMT file. Each line needs a name, a description and genes, separated by tabs.")
-    return sets
 
 
 def read_gene_list(path: Path) -> list[str]:

@@ -15,6 +15,8 @@ BUNDLED_TABLE = Path(__file__).with_name("genes.tsv")
 ARRAY_PROBES, UNIPROT_IDS = "array probes", "UniProt ids"
 _UNIPROT = r"[OPQ]\d[A-Z\d]{3}\d|[A-NR-Z]\d(?:[A-Z][A-Z\d]{2}\d){1,2}"
 _DECORATED = re.compile(rf"(ENS[A-Z]*\d{{11}})(?:\.\d+)?|(?:SP|TR)\|([^|-]+).*|({_UNIPROT})-\d+")
+_ENSEMBL = r"ENS[A-Z]*\d{11}(?:\.\d+)?"
+_JOINED_TO_ENSEMBL = re.compile(rf"({_ENSEMBL})[_: (-]+([A-Z][\w.-]*)\)?|([A-Z][\w.-]*?)[_: (-]+({_ENSEMBL})\)?")
 _GENE_LIKE = re.compile(r"ENS[A-Z]*\d{11}|WBGENE\d|FBGN\d|AT\dG\d{5}|ILMN_\d|A_\d+_P\d|\S+_AT$|(?:SP|TR)\|")
 _MONTHS = "JAN|FEB|MAR|APR|SEP|OCT|NOV|DEC"
 DATE_FOR_SYMBOL = re.compile(
@@ -23,14 +25,25 @@ DATE_FOR_SYMBOL = re.compile(
 
 
 def members_of(name: str) -> list[str]:
-    """Upper-case ids without versions or isoforms; several for a protein group."""
+    """Upper-case ids without versions or isoforms; several for a protein group, or for an id joined to a symbol."""
     name = name.strip().upper()
-    if name.replace("_", "").isalnum():
+    if name.isalnum():
         return [name]
-    members = [member.strip() for member in re.split(r";|///", name)]
+    members = [part for member in re.split(r";|///", name) for part in _unjoined(member.strip())]
     return [
         next(filter(None, found.groups())) if (found := _DECORATED.fullmatch(member)) else member for member in members
     ]
+
+
+def _unjoined(name: str) -> list[str]:
+    """The parts of such as `ENSMUSG00000059824|DBP`, `DBP_ENSG00000105516` or `DBP|1628`."""
+    if found := _JOINED_TO_ENSEMBL.fullmatch(name):
+        return [part for part in found.groups() if part]
+    if "|" not in name or name.startswith(("SP|", "TR|")):
+        return [name]
+    parts = [part.strip() for part in name.split("|") if any(map(str.isalnum, part))]
+    # Among many parts, as in a transcript's full name, a number is a length and not an Entrez id.
+    return [part for part in parts if len(parts) <= 2 or not part.isdigit()] or [name]
 
 
 def only_count_rows(features: Sequence[str]) -> bool:
@@ -69,7 +82,10 @@ def bundled_species() -> dict[str, str]:
 def share_like_genes(names: pd.Index) -> float:
     """The share of names that are plainly genes: known symbols, or ids of a well-known pattern."""
     some, known = names[:30_000].str.upper(), bundled_symbols()
-    like = [(name in known and not name.isdigit() and len(name) > 3) or bool(_GENE_LIKE.match(name)) for name in some]
+    like = [
+        (name in known and not name.isdigit() and len(name) > 3) or bool(_GENE_LIKE.match(name) or "|ENS" in name)
+        for name in some
+    ]
     return float(np.mean(like)) if like and (sum(like) > 1 or len(like) < 3) else 0.0
 
 

@@ -8,19 +8,24 @@ from tissuetime.core.spelling import spell
 from tissuetime.core.statistics import false_discovery_rate
 
 SMALLEST_SET, LARGEST_SET = 5, 500
+FEW_SETS = 20
 
 
-def enrichment(listed: set[str], measured: set[str], sets: dict[str, set[str]]) -> pd.DataFrame:
-    """Test each gene set for over-representation among the `listed` genes, and tabulate those with a hit.
+def testable_sets(sets: dict[str, set[str]], measured: set[str]) -> dict[str, set[str]]:
+    """Each set's measured genes. A large collection loses its smallest and largest sets; a user's few all count."""
+    within = {name: genes & measured for name, genes in sets.items()}
+    smallest, largest = (SMALLEST_SET, LARGEST_SET) if len(sets) > FEW_SETS else (1, len(measured))
+    return {name: genes for name, genes in within.items() if smallest <= len(genes) <= largest}
 
-    The background is the measured genes that any set holds; set sizes count those alone.
+
+def enrichment(listed: set[str], background: set[str], sets: dict[str, set[str]]) -> pd.DataFrame:
+    """Test each gene set for over-representation among the `listed` genes.
+
+    Set sizes count only the genes of the background. Only sets with a hit get a row.
     """
     from scipy.stats import hypergeom
 
-    within = {name: genes & measured for name, genes in sets.items()}
-    background = set().union(*within.values())
-    listed = listed & background
-    tested = {name: genes for name, genes in within.items() if SMALLEST_SET <= len(genes) <= LARGEST_SET}
+    listed, tested = listed & background, testable_sets(sets, background)
     hits = [sorted(genes & listed) for genes in tested.values()]
     found, sizes = (
         np.array([len(genes) for genes in hits], int),
@@ -61,11 +66,3 @@ def check_ids(source: str, candidates: list[list[str]], known: set[str]) -> None
         "and the table of their species: HGNC for human, MGI for mouse.",
         option="id_map",
     )
-
-
-def annotated_genes(candidates: list[list[str]], known: set[str]) -> set[str]:
-    """The known genes that the features stand for, at most one for each.
-
-    A measured gene that no set holds cannot be distinguished from an id that failed to map, so neither counts.
-    """
-    return {gene for genes in candidates if (gene := first_known(genes, known))}

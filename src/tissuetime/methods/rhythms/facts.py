@@ -21,6 +21,7 @@ from tissuetime.study.time_course import TimeCourse
 class RhythmFacts:
     """As summary.json holds them. Those of groups are empty where there are none."""
 
+    source: str  # the data's file
     period: float
     period_range: tuple[float, float] | None
     harmonics: int
@@ -57,6 +58,7 @@ class PartsFacts:
     by: str  # the column of the tables that names the part
     parts: dict[str, RhythmFacts]
     left_out: dict[str, str]  # each part that could not be analysed, with the reason
+    source: str
     period: float
     naive: bool
     ordering_verdict: str | None
@@ -73,7 +75,7 @@ class PartsFacts:
             option="reference",
         )
         groups = list(dict.fromkeys(name for facts in parts.values() for name in facts.groups))
-        shared = {name: getattr(first, name) for name in ("period", "naive", "ordering_verdict")}
+        shared = {name: getattr(first, name) for name in ("source", "period", "naive", "ordering_verdict")}
         return cls(by=by, parts=parts, left_out=left_out, groups=groups, **shared)
 
 
@@ -84,6 +86,7 @@ def rhythm_facts(
     study, described = course.study, course.study.description
     signal = None if course.total_signal is None else rhythmic_signal(course.total_signal, study.times, study.period)
     facts = RhythmFacts(
+        source=study.source,
         period=study.period,
         period_range=criteria.periods,
         harmonics=criteria.harmonics,

@@ -11,7 +11,7 @@ from tissuetime.modelling.design import Design
 from tissuetime.modelling.factors import hidden_factors
 from tissuetime.modelling.linear import LinearModel
 
-_LEAST_NULL_SHARE = 0.7  # correlated features can make the share with no rhythm seem far smaller than it is
+LEAST_NULL_SHARE = 0.7  # correlated features can make the share with no rhythm seem far smaller than it is
 _FAVOURED_WEIGHT, _MOST_FAVOUR = 0.8, 10.0
 _STRONGEST = 7.0  # powers of ten in q; a rhythm clearer than this is no likelier to differ
 
@@ -51,7 +51,7 @@ def storey_q(p: Array, plain_p: Array) -> Array:
     That share is read from `plain_p`, since a combined test is conservative, and would overstate it.
     """
     null_share = 2 * (np.sum(plain_p > 0.5) + 1) / max(np.sum(~np.isnan(plain_p)), 1)
-    return np.asarray(np.maximum(false_discovery_rate(p) * np.clip(null_share, _LEAST_NULL_SHARE, 1), p))
+    return np.asarray(np.maximum(false_discovery_rate(p) * np.clip(null_share, LEAST_NULL_SHARE, 1), p))
 
 
 def weighted_q(p: Array, shared_q: Array) -> Array:

@@ -2,10 +2,12 @@
 
     value(t) = baseline(t) + exp(-damping * t) * wave(frequency * t) + noise(t)
 
-The baseline is a cubic spline, and is projected out. The noise is a first-order autoregression plus white noise. Each
-trace weighs a grid of such noises by its restricted likelihood, and is fitted by generalised least squares.
+The baseline is a cubic spline and a transient at the start, such as a change of medium leaves. It is projected out. The
+noise is white noise plus a slow part, which is rough (autoregressive) or smooth (Matern 5/2). Each trace weighs
+a grid of such noises by its restricted likelihood, and is fitted by generalised least squares.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -19,20 +21,33 @@ from tissuetime.modelling.estimates import ContrastEstimate
 from tissuetime.modelling.least_squares import VALUES_AT_ONCE, residuals_of
 
 _CYCLES_FOR_EACH_PIECE = 2.5  # of the baseline; shorter pieces could follow the wave
-_CORRELATION_TIMES = (1 / 24, 1 / 8, 1 / 3, 1, 4)  # in cycles
-_WHITE_SHARES = np.array([0.001, 0.01, 0.04, 0.15, 0.4, 0.7, 0.9, 1])
-_FASTEST_DAMPING = 3 * np.log(2)  # for each cycle
+_TRANSIENT_TIMES = np.array([1 / 16, 1 / 7, 1 / 3])  # in cycles, as are the next
+_ROUGH_TIMES, _SMOOTH_TIMES = (1 / 12, 1 / 3, 2), (1 / 24, 1 / 12, 1 / 6, 1 / 2)
+_WHITE_SHARES = np.array([1e-5, 1e-4, 0.001, 0.01, 0.04, 0.15, 0.4, 0.7, 0.9, 1])
+_FASTEST_DAMPING = 2 * np.log(2)  # for each cycle; what fades faster is no rhythm
 _PLAIN_STEPS, _WEIGHTED_STEPS = 4, 3
 _DOF_FOR_EACH_CYCLE = 4  # only the noise near the wave's own frequency shows how uncertain the wave is
 
 
 @dataclass(frozen=True)
 class DampedFit:
-    """One row for each trace. Times are in nominal cycles from the first."""
+    """One row for each trace. Times are in nominal cycles."""
 
     estimate: ContrastEstimate  # the cosine and sine of each harmonic, then the frequency and the damping
     likelihood_ratio: Array  # twice the log of that over the baseline alone
     r2: Array  # of what the baseline leaves
+
+    def with_rows_of(self, other: Self, traces: Array) -> Self:
+        """With another fit in place of this one, for the traces in a mask."""
+
+        def chosen(own: Array, others: Array) -> Array:
+            return np.where(traces.reshape(-1, *[1] * (own.ndim - 1)), others, own)
+
+        own, others = self.estimate, other.estimate
+        estimate = ContrastEstimate(
+            chosen(own.value, others.value), chosen(own.covariance, others.covariance), chosen(own.dof, others.dof)
+        )
+        return type(self)(estimate, chosen(self.likelihood_ratio, other.likelihood_ratio), chosen(self.r2, other.r2))
 
 
 @dataclass(frozen=True)
@@ -43,8 +58,7 @@ class _Noise:
     variances: Array  # (white shares, directions)
 
     @classmethod
-    def of(cls, cycles: Array, free: Array, correlation_time: float) -> Self:
-        slow = np.exp(-np.abs(cycles[:, None] - cycles) / correlation_time)
+    def of(cls, slow: Array, free: Array) -> Self:
         variances, axes = np.linalg.eigh(free.T @ slow @ free)
         return cls(free @ axes, (1 - _WHITE_SHARES[:, None]) * variances + _WHITE_SHARES[:, None])
 
@@ -56,10 +70,10 @@ class _Noise:
 
 
 def fit_damped(cycles: Array, values: Array, frequencies: Array, harmonics: int) -> DampedFit:
-    """`cycles` are the times, from zero. `values` is (times, traces), with no gaps. `frequencies` is an even grid."""
+    """`cycles` are the times, in order; the amplitude is that at zero. `values` is (times, traces), with no gaps. `frequencies` is an even grid."""
     free = linalg.null_space(_baseline(cycles).T)
     white = [_Noise(free, np.ones((1, free.shape[1])))]
-    noises = [_Noise.of(cycles, free, time) for time in _CORRELATION_TIMES]
+    noises = [_Noise.of(slow, free) for slow in _slow_correlations(cycles)]
     bounds = np.array([[frequencies[0], -1 / cycles[-1]], [frequencies[-1], _FASTEST_DAMPING]])
     starts = _best_on_a_grid(cycles, values, free, frequencies, harmonics)
 
@@ -72,7 +86,7 @@ def fit_damped(cycles: Array, values: Array, frequencies: Array, harmonics: int)
         r2 = _GaussNewton.at(parameters, cycles, traces, white).explained()
         fits.append((parameters, step.covariance(), step.likelihood_ratio(), r2))
     parameters, covariance, likelihood_ratio, r2 = map(np.concatenate, zip(*fits, strict=True))
-    dof = np.full(len(parameters), min(_DOF_FOR_EACH_CYCLE * cycles[-1], free.shape[1] - parameters.shape[1]))
+    dof = np.full(len(parameters), min(_DOF_FOR_EACH_CYCLE * np.ptp(cycles), free.shape[1] - parameters.shape[1]))
     return DampedFit(ContrastEstimate(parameters, covariance, dof), likelihood_ratio, r2)
 
 
@@ -83,7 +97,16 @@ def fitted_trace(cycles: Array, values: Array, frequency: float, damping: float,
 
 
 def _baseline(cycles: Array) -> Array:
-    return spline_design(cycles, 0, cycles[-1], max(round(cycles[-1] / _CYCLES_FOR_EACH_PIECE), 1))
+    since = cycles - cycles[0]
+    pieces = max(round(since[-1] / _CYCLES_FOR_EACH_PIECE), 1)
+    return np.asarray(np.c_[spline_design(since, 0, since[-1], pieces), np.exp(-since[:, None] / _TRANSIENT_TIMES)])
+
+
+def _slow_correlations(cycles: Array) -> Iterator[Array]:
+    gaps = np.abs(cycles[:, None] - cycles)
+    yield from (np.exp(-gaps / time) for time in _ROUGH_TIMES)
+    for scaled in (gaps / time for time in _SMOOTH_TIMES):
+        yield (1 + scaled + scaled**2 / 3) * np.exp(-scaled)
 
 
 def _damped_waves(cycles: Array, frequency: Array, damping: Array, harmonics: int) -> Array:

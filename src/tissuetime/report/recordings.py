@@ -60,6 +60,11 @@ def findings(facts: RhythmFacts, tables: dict[str, pd.DataFrame]) -> list[str]:
             found.append(_sentence(" in ".join(names), row))
     elif facts.rhythmic and np.isfinite(half_life := table["half_life"][table["rhythmic"]].median()):
         found.append(f"The rhythms' median half-life is {half_life:.0f} h.")
+    each = tables.get("rhythms_by_subject", tables["rhythms"])
+    if disturbed := int((each["fitted_from"] >= each["fitted_from"].min() + facts.period - 1e-9).sum()):
+        found.append(
+            f"In {counted(disturbed, 'trace')} the first cycle is unlike the rest, and was left out of the fit."
+        )
     if is_one_feature:
         for pair, (_, row) in zip(
             facts.pairs, tables.get("comparisons", tables.get("differences", table[:0])).iterrows(), strict=True
@@ -114,8 +119,9 @@ def _traces(figure: Figure, chosen: pd.DataFrame, study: Study, facts: RhythmFac
     for axes, (_, row) in zip(panels(figure, len(chosen)), chosen.iterrows(), strict=True):
         rows = members[row["dish"]]
         times, values = binned(study.times[rows], study.values[rows][:, [row["place"]]], facts.period)
-        times, values = times[~np.isnan(values[:, 0])], values[~np.isnan(values)]
-        dots(axes, times, values, s=4, color=GREY)
+        dots(axes, times, values[:, 0], s=4, color=GREY)
+        is_fitted = ~np.isnan(values[:, 0]) & (times >= row["fitted_from"] - 1e-9)
+        times, values = times[is_fitted], values[is_fitted, 0]
         if row["rhythmic"]:
             cycles, damping = (times - times[0]) / facts.period, row["damping"] * facts.period / 24
             curve = fitted_trace(cycles, values, facts.period / row["period"], damping, facts.harmonics)

@@ -86,8 +86,11 @@ JTK = RhythmMethod(
 DAMPED = Method(
     name=DEFAULT.name,
     description="Each trace's log2 values were averaged in bins of a twenty-fourth of the cycle, and fitted by an "
-    "exponentially damped wave on a cubic spline baseline, by generalised least squares under autoregressive plus "
-    "white noise. A rhythm was tested by the likelihood ratio over the baseline alone, with Davies' bound for the "
-    f"search of period and damping. {_PLAIN_FDR}",
+    "exponentially damped wave on a baseline (a cubic spline and an initial transient), by generalised least squares "
+    "under autocorrelated noise. A rhythm was tested by the likelihood ratio over the baseline alone, with "
+    "Davies' bound for the "
+    f"search of period and damping, both with and without the first cycle; the larger p-value was used. "
+    "Where the two fits disagreed, the estimates are those without it. "
+    f"{_PLAIN_FDR}",
 )
 METHODS = {method.name: method for method in (DEFAULT, COSINOR, JTK)}

@@ -97,7 +97,12 @@ def population_table(dishes: Dishes, criteria: Criteria) -> pd.DataFrame:
         reason=reasons.mode().iloc[0],
     )
     counts = {"subjects": (~np.isnan(p)).sum(axis=0), "rhythmic_subjects": dishes.column("rhythmic").sum(axis=0)}
-    return with_derived_columns(table).reindex(columns=COLUMNS).assign(**counts, synchrony=dishes.synchrony)
+    return (
+        with_derived_columns(table)
+        .reindex(columns=COLUMNS)
+        .drop(columns="fitted_from")
+        .assign(**counts, synchrony=dishes.synchrony)
+    )
 
 
 def _estimates(values: Array, design: Design, groups: Array | None, *contrasts: Array) -> list[ContrastEstimate]:

@@ -18,7 +18,7 @@ from tissuetime.study.groups import Pair
 from tissuetime.study.layouts.traces import FEWEST_POINTS
 from tissuetime.study.study import Study, crossed
 
-_FEWEST_CYCLES, _FEWEST_IN_A_CYCLE = 2.5, 12
+_FEWEST_IN_A_CYCLE = 12
 
 
 def dish_codes(study: Study) -> Array:
@@ -33,7 +33,7 @@ def is_recording(study: Study) -> bool:
 
     def is_dense(times: Array) -> bool:
         points, cycles = len(np.unique(times)), np.ptp(times) / study.period
-        return bool(cycles >= _FEWEST_CYCLES and points >= max(FEWEST_POINTS, _FEWEST_IN_A_CYCLE * cycles * 0.95))
+        return bool(cycles >= traces.FEWEST_CYCLES and points >= max(FEWEST_POINTS, _FEWEST_IN_A_CYCLE * cycles * 0.95))
 
     return bool(np.mean([is_dense(study.times[rows]) for rows in groups_of(dish_codes(study))]) >= 0.5)
 

@@ -1,5 +1,7 @@
 """The rhythm of each trace of a dense recording: its period, damping, first peak and starting amplitude."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from scipy import special
@@ -10,13 +12,13 @@ from tissuetime.methods.rhythms.criteria import Criteria
 from tissuetime.modelling import waves
 from tissuetime.modelling.damped import DampedFit, fit_damped
 
-FEWEST_CYCLES, _FEWEST_BINS = 2.0, 16
+FEWEST_CYCLES, _FEWEST_LATER_BINS = 2.5, 16
 MOST_BINS, BINS_IN_A_CYCLE, FEWEST_BINS_IN_A_CYCLE = 1000, 24, 8
-TOO_SHORT = "the recording is too short"
+TOO_SHORT = "the recording is too short or too sparse for a damped wave"
 COLUMNS = [
     "mesor", "amplitude", "relative_amplitude", "peak_time", "r2", "p", "q", "rhythmic", "peak_lower", "peak_upper",
     "n", "reason", "amplitude_lower", "amplitude_upper", "period", "period_lower", "period_upper",
-    "half_life", "half_life_lower", "half_life_upper", "damping", "damping_lower", "damping_upper",
+    "half_life", "half_life_lower", "half_life_upper", "damping", "damping_lower", "damping_upper", "fitted_from",
 ]  # fmt: skip
 
 
@@ -32,7 +34,8 @@ def trace_table(times: Array, values: Array, criteria: Criteria) -> pd.DataFrame
     parts = []
     for traces, present in missing_patterns(values.T):
         own_times, own = times[present], values[np.ix_(present, traces)]
-        if len(own) < _FEWEST_BINS or np.ptp(own_times) < FEWEST_CYCLES * criteria.period * 0.9:
+        cycles = (own_times - own_times[:1]) / criteria.period
+        if np.sum(cycles >= 1) < _FEWEST_LATER_BINS + 2 * criteria.harmonics or cycles[-1] < 0.95 * FEWEST_CYCLES:
             parts.append(pd.DataFrame({"reason": TOO_SHORT if len(own) else "no values"}, traces))
             continue
         is_varied = varies(own)
@@ -46,7 +49,14 @@ def trace_table(times: Array, values: Array, criteria: Criteria) -> pd.DataFrame
 def _fitted(times: Array, values: Array, criteria: Criteria) -> pd.DataFrame:
     frequencies = periods.frequency_grid(times, criteria) * criteria.period
     cycles = (times - times[0]) / criteria.period
-    fit = fit_damped(cycles, values, frequencies, criteria.harmonics)
+    # One hump, as after a serum shock, fits a damped wave too. So a rhythm must also show without the first cycle.
+    is_later = cycles >= 1
+    whole = fit_damped(cycles, values, frequencies, criteria.harmonics)
+    later = fit_damped(cycles[is_later], values[is_later], frequencies, criteria.harmonics)
+    p = np.maximum(_p_of_search(whole, cycles, frequencies), _p_of_search(later, cycles[is_later], frequencies))
+    # The later cycles alone give the estimates, where the first one pulls them beyond their own error.
+    is_disturbed = replace(later.estimate, value=whole.estimate.value - later.estimate.value).p_value() < 0.05
+    fit = whole.with_rows_of(later, is_disturbed & (p < 0.05))
     wave, quantile = fit.estimate.part(slice(-2)), fit.estimate.t_quantile(criteria.level)
     shape = waves.shape(wave.value)
 
@@ -66,7 +76,6 @@ def _fitted(times: Array, values: Array, criteria: Criteria) -> pd.DataFrame:
     peak_margin = np.minimum(quantile * fit.estimate.standard_error(gradient), period / 2)
     amplitude_margin = quantile * wave.standard_error(shape.amplitude_gradient)
 
-    p = _p_of_search(fit, cycles, frequencies)
     per_day = 24 / criteria.period
     table = pd.DataFrame(
         {
@@ -77,6 +86,7 @@ def _fitted(times: Array, values: Array, criteria: Criteria) -> pd.DataFrame:
             "peak_lower": peak - peak_margin,
             "peak_upper": peak + peak_margin,
             "r2": fit.r2,
+            "fitted_from": times[0] + criteria.period * (is_disturbed & (p < 0.05)),
             "p": np.maximum(p, waves.p_above(wave, criteria.min_amplitude)) if criteria.min_amplitude else p,
             "reason": np.where(np.isin(frequency, frequencies[[0, -1]]), periods.EDGE, ""),
             "period": period,

@@ -12,6 +12,7 @@ from tissuetime.api.verb import verb
 from tissuetime.core.errors import about, require
 from tissuetime.core.flags import WrongLabels
 from tissuetime.core.record import Notice, Run
+from tissuetime.core.scale import Scale
 from tissuetime.core.spelling import spell
 from tissuetime.io.dataset import Dataset
 from tissuetime.methods.assessment.wrong_labels import wrong_labels
@@ -75,12 +76,13 @@ def rhythms(options: RhythmsOptions, run: Run) -> Rhythms:
     """A result with `rhythms`; with groups `differences` and `patterns`; and with a formula `terms`."""
     preparation = Preparation.of(run, options, options.samples)
     data = preparation.chosen(run, preparation.read(run, options.data))[0]
+    answer = partial(_answer, options, preparation, preparation.scale_of(data, needs_sign=options.ordering is None))
     if options.by is None:
-        found = _answer(options, preparation, run, data)
+        found = answer(run, data)
         page, described = partial(rhythms_page, found), found.study.description
         return Rhythms(run, found.tables, page, answer=found.facts, description=described, wrong_labels=found.wrong)
 
-    parts, left_out = each_part(run, data, options.by, partial(_answer, options, preparation), options.jobs)
+    parts, left_out = each_part(run, data, options.by, answer, options.jobs)
     first = next(iter(parts.values()))
     peaks = Peaks({name: part.tables["rhythms"] for name, part in parts.items()}, first.facts.period, options.level)
     column = first.study.sheet.find(options.by)
@@ -93,11 +95,9 @@ def rhythms(options: RhythmsOptions, run: Run) -> Rhythms:
     )
 
 
-def _answer(options: RhythmsOptions, preparation: Preparation, run: Run, data: Dataset) -> Answer:
+def _answer(options: RhythmsOptions, preparation: Preparation, scale: Scale, run: Run, data: Dataset) -> Answer:
     """Of a whole study, or of one part."""
-    study, inferred = _study(
-        options, run, recorded(run, preparation.logged(data, use="test", needs_sign=options.ordering is None))
-    )
+    study, inferred = _study(options, run, recorded(run, preparation.on_scale(data, scale, "test")))
     shown = find_features(study, options.show, preparation.names, "show")
     criteria = options.criteria(study.period)
     course, analysis = _analysis(options, run, study, inferred, criteria)
@@ -128,7 +128,7 @@ def _study(options: RhythmsOptions, run: Run, data: Dataset) -> tuple[Study, Inf
             )
         study = inferred.study
     if options.formula is None:
-        return with_reference(run, study, options.reference, options.match), inferred
+        return with_reference(run, study, options.reference, options.match, options.contrast), inferred
     require(not options.match, f"{spell('match')} is for one column of groups. Use {spell('adjust')} here.", "match")
     return with_formula(run, study, options.formula, options.reference), inferred
 

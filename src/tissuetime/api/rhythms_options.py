@@ -109,6 +109,11 @@ class RhythmsOptions(RoleOptions, Computing, Reading):
             option="design",
         )
         require(
+            not (self.contrast and self.reference) or self.formula,
+            f"Each {spell('contrast')} names its own reference, so leave {spell('reference')} out.",
+            option="reference",
+        )
+        require(
             self.ordering is None or self.damping != "yes",
             f"{spell('damping', 'yes')} needs known times, not {spell('ordering')}.",
             option="damping",

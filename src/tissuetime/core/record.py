@@ -1,9 +1,12 @@
 """The record of a run: what it read and what it decided."""
 
 import hashlib
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+
+from tissuetime.core.errors import listing
 
 
 class Notice(str):
@@ -53,3 +56,14 @@ def checksum(source: object) -> dict[str, str]:
     if isinstance(source, str | Path):
         return file_checksum(Path(source))
     return object_checksum(type(source).__name__, source)
+
+
+def said_once(notes: Mapping[str, Iterable[str]]) -> list[str]:
+    """Each note once, after the names of the groups or parts that it is about, unless it is about them all."""
+    about: dict[str, list[str]] = {}
+    for name, own in notes.items():
+        for note in own:
+            about.setdefault(note, []).append(name)
+    return [
+        note if len(names) == len(notes) else type(note)(f"{listing(names)}: {note}") for note, names in about.items()
+    ]

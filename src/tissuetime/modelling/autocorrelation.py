@@ -13,6 +13,7 @@ from tissuetime.modelling.linear import LinearModel
 _SAMPLES = (16, 500)  # fewer cannot show it; more are not one series
 _FEWEST_FEATURES = 10
 _CORRELATIONS = np.linspace(0, 0.95, 20)
+_LEAST_RANGE = 0.05
 _LEAST_CORRELATION = 0.2  # independent samples reach nearly this, through shared factors and asymmetric waves
 
 
@@ -47,6 +48,8 @@ def autocorrelation(model: LinearModel, series: Array) -> Autocorrelation | None
     to_residuals = _residual_maker(flexible.matrix(times))
     of_residuals = (to_residuals @ covariance(correlation) @ to_residuals for correlation in _CORRELATIONS)
     expected = np.maximum.accumulate([own[earlier, later].sum() / np.trace(own) for own in of_residuals])
+    if np.ptp(expected) < _LEAST_RANGE:  # in series this short, the fit alone sets how residuals follow each other
+        return None
     found = float(np.interp(seen, expected, _CORRELATIONS))
     if found < _LEAST_CORRELATION + 0.5 / np.sqrt(features):
         return None

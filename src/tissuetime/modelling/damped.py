@@ -70,7 +70,10 @@ class _Noise:
 
 
 def fit_damped(cycles: Array, values: Array, frequencies: Array, harmonics: int) -> DampedFit:
-    """`cycles` are the times, in order; the amplitude is that at zero. `values` is (times, traces), with no gaps. `frequencies` is an even grid."""
+    """`cycles` are the times, in order. `values` is (times, traces), with no gaps. `frequencies` is an even grid.
+
+    The amplitude is that at time zero.
+    """
     free = linalg.null_space(_baseline(cycles).T)
     white = [_Noise(free, np.ones((1, free.shape[1])))]
     noises = [_Noise.of(slow, free) for slow in _slow_correlations(cycles)]

@@ -9,7 +9,7 @@ import pandas as pd
 
 from tissuetime.core import citations
 from tissuetime.core.arrays import observed_mean
-from tissuetime.core.errors import listing
+from tissuetime.core.record import said_once
 from tissuetime.methods.rhythms.facts import PartsFacts
 from tissuetime.report import differences
 from tissuetime.report.measurements import Measurements
@@ -31,15 +31,6 @@ def _each_part(facts: PartsFacts, parts: dict[str, Answer]) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def _warnings(parts: dict[str, Answer]) -> list[str]:
-    """Each once, with the parts that it is about."""
-    about: dict[str, list[str]] = {}
-    for name, part in parts.items():
-        for warning in (*part.facts.warnings, *part.facts.loading):
-            about.setdefault(warning, []).append(name)
-    return [warning if len(names) == len(parts) else f"{listing(names)}: {warning}" for warning, names in about.items()]
-
-
 def _methods(facts: PartsFacts, parts: dict[str, Answer]) -> str:
     """What was done in every part, and then what in only some."""
     paragraphs = {name: methods_paragraph(part) for name, part in parts.items()}
@@ -59,11 +50,12 @@ def parts_page(tables: dict[str, pd.DataFrame], facts: PartsFacts, parts: dict[s
     headline = f"{count} rhythmic in some {column}, and {everywhere.sum():,} in all {len(parts)}"
     if first.caveat:
         headline = NAIVE + headline if facts.naive else "No feature could be tested for a rhythm"
+    warnings = said_once({name: part.facts.warnings + part.facts.loading for name, part in parts.items()})
     findings = [
         f"Of the {(shared['rhythmic_in'] > 1).sum():,} that are rhythmic in two or more, "
         f"{(shared['peaks_differ_q'] < 0.05).sum():,} differ in peak time at q below 0.05. A feature missing from one "
         "list may only have missed its cut.",
-        *(warnings := _warnings(parts)),
+        *warnings,
     ]
 
     ranked = shared[somewhere].sort_values(["rhythmic_in", "peak_range"], ascending=[False, True])

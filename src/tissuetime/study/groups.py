@@ -59,8 +59,10 @@ def outside_groups(run: Run, study: Study, match: Sequence[str]) -> dict[str, Ar
     return {"no_group": no_group, "not_matched": not_matched}
 
 
-def with_reference(run: Run, study: Study, reference: str | None, match: Sequence[str] = ()) -> Study:
-    """The samples that are compared, with the reference as the first of their groups."""
+def with_reference(
+    run: Run, study: Study, reference: str | None, match: Sequence[str] = (), contrasts: Sequence[tuple[str, str]] = ()
+) -> Study:
+    """The samples that are compared, with the reference as the first of their groups. Contrasts have their own."""
     no_group, not_matched = outside_groups(run, study, match).values()
     if not study.has("group"):
         require(not reference, f"{spell('reference')} names one of the groups, so it needs {spell('group')}.", "group")
@@ -69,9 +71,12 @@ def with_reference(run: Run, study: Study, reference: str | None, match: Sequenc
     study = leave_out(run, study, not_matched[~no_group], f"matching on {listing(match)}")
 
     names = np.unique(study.labels("group")).tolist()
-    first = named_group(names, reference) if reference else most_like_a_control(run, names)
+    if contrasts:
+        first = named_group(names, contrasts[0][1], "contrast")
+    else:
+        first = named_group(names, reference) if reference else most_like_a_control(run, names)
     groups = study.variables["group"].cat.set_categories([first, *(name for name in names if name != first)])
-    description = replace(study.description, reference=first)
+    description = replace(study.description, reference=None if contrasts else first)
     return replace(study, variables=study.variables.assign(group=groups), description=description)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from tissuetime.core.errors import InputError, about, listing, require
 from tissuetime.core.parallel import parallel_map
-from tissuetime.core.record import Notice, Run
+from tissuetime.core.record import Notice, Run, said_once
 from tissuetime.core.spelling import spell
 from tissuetime.io.dataset import Dataset
 from tissuetime.study.sheet import Sheet
@@ -42,7 +42,8 @@ def each_part(
         name, first = next(iter(errors.items()))
         raise InputError(f"In {name}: {first}", first.option) from first
     run.decide(*(Notice(f"{name} is left out. {error}") for name, error in errors.items()))
-    _gather(run, {name: own for name, (_, own) in found.items()})
+    run.decide(*said_once({name: own.decisions for name, (_, own) in found.items()}))
+    run.reads(*next(iter(found.values()))[1].inputs)  # every part reads the same
     return {name: answer for name, (answer, _) in found.items()}, {name: str(error) for name, error in errors.items()}
 
 
@@ -52,14 +53,3 @@ def _tried(analyse: Callable[[Run, Dataset], Found], run: Run, part: Dataset) ->
         return analyse(own, part), own
     except InputError as error:
         return error
-
-
-def _gather(run: Run, runs: dict[str, Run]) -> None:
-    """Record each decision once, with the parts that it was made in unless that was all of them."""
-    made_in: dict[str, list[str]] = {}
-    for name, own in runs.items():
-        run.reads(*(each for each in own.inputs if each not in run.inputs))
-        for decision in own.decisions:
-            made_in.setdefault(decision, []).append(name)
-    for decision, names in made_in.items():
-        run.decide(decision if len(names) == len(runs) else type(decision)(f"{listing(names)}: {decision}"))

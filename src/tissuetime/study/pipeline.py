@@ -109,8 +109,8 @@ class Preparation:
             data = replace(data, symbols=self.names.symbols_of(data))
         return data
 
-    def logged(self, data: Dataset, *, use: Use, needs_sign: bool) -> Dataset:
-        """As log2 values, with the scale that was decided. Counts are normalised for depth unless `use` is alone."""
+    def scale_of(self, data: Dataset, needs_sign: bool) -> Scale:
+        """The one scale of all the samples."""
         data = self.stated(data)
         odd = samples_on_another_scale(data)
         require(
@@ -119,8 +119,15 @@ class Preparation:
             f"{listing(data.samples[odd])}. Put all on one scale, or if they are, state it with {spell('scale')}.",
             option="scale",
         )
-        scale = settled(data, decide_scale(data), needs_sign)
-        data = self.with_genes(data, scale)
+        return settled(data, decide_scale(data), needs_sign)
+
+    def logged(self, data: Dataset, *, use: Use, needs_sign: bool) -> Dataset:
+        """As log2 values, with the scale that was decided. Counts are normalised for depth unless `use` is alone."""
+        return self.on_scale(data, self.scale_of(data, needs_sign), use)
+
+    def on_scale(self, data: Dataset, scale: Scale, use: Use) -> Dataset:
+        """The same, where the scale was decided already."""
+        data = self.with_genes(self.stated(data), scale)
         data = data.noting(f"Scale: {scale}.", *zeros_note(data.values, scale, use))
         if scale.name == "counts" and use != "alone":
             depths = size_factors(data.values)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from tissuetime.core.arrays import Array
 from tissuetime.core.errors import InputError, listing, require
-from tissuetime.core.record import Run
+from tissuetime.core.record import Run, said_once
 from tissuetime.core.spelling import spell
 from tissuetime.methods.rhythms import changes, hypotheses, patterns
 from tissuetime.methods.rhythms.criteria import Criteria
@@ -85,7 +85,7 @@ def analyse(
     own = {name: fitter.rhythms(part)[1] for name, part in parts.items()}
 
     factors = np.empty((len(study), 0)) if pooled.factors is None else pooled.factors
-    warnings = [f"{name}: {warning}" for name, part in parts.items() for warning in _group_warnings(part)]
+    warnings = said_once({name: _group_warnings(part) for name, part in parts.items()})
     warnings += [] if parts else sampling_warnings(study.times, study.period)
     analysis = Analysis(
         fitter.for_all_features(pooled.rows, study),
@@ -237,7 +237,7 @@ def _factors_sentence(count: int, tested: str) -> list[str]:
 
 
 def _group_warnings(part: Study) -> list[str]:
-    one_subject = "It has one subject, so a difference between groups may only be one between individuals."
+    one_subject = "With one subject, a difference between groups may only be one between individuals."
     return sampling_warnings(part.times, part.period) + [one_subject] * bool(part.subjects.max() == 0)
 
 

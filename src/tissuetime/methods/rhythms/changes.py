@@ -17,6 +17,7 @@ from tissuetime.study.groups import Pair
 
 CHANGES = ("same", "undecided", "lost", "gained", "changed", "arrhythmic")
 SAME_PEAK, SAME_AMPLITUDE = 1 / 8, 0.5  # of the cycle, and of the larger amplitude
+_NEAR_MISS_P, _NEAR_MISS_Q = 0.01, 0.25
 _ONLY_FOR_CLASSES = ["larger_amplitude", "period"]
 _ASPECTS = {"peak": "phase", "amplitude": "amplitude", "period": "period", "damping": "damping"}
 
@@ -58,7 +59,9 @@ def _classed(
     (effects,) = tested.effects.values()
     differs, growth = q < criteria.difference_q, effects["amplitude_difference"]
     # Once a difference is established, a rhythm that only missed its group's cut is not taken to be absent.
-    absent_before, absent_after = (~table["rhythmic"] & ~(table["p"] < 0.01) for table in (reference, own))
+    absent_before, absent_after = (
+        ~table["rhythmic"] & ~((table["p"] < _NEAR_MISS_P) & (table["q"] < _NEAR_MISS_Q)) for table in (reference, own)
+    )
     rhythmic = reference["rhythmic"] | own["rhythmic"] | pooled["rhythmic"]
     peak, amplitude = (
         np.maximum(-effects[f"{name}_difference_lower"], effects[f"{name}_difference_upper"])
@@ -74,6 +77,7 @@ def _classed(
         "undecided": rhythmic,
     }
     change = _first_that_holds(rules)
+    with_peaks = effects.assign(peak_difference_p=effects["peak_difference_p"].mask(absent_before | absent_after))
     return pd.concat(
         [
             pd.DataFrame({"p": tested.p, "q": q, "change": change}),
@@ -82,7 +86,7 @@ def _classed(
                 {
                     "mesor_difference_q": false_discovery_rate(tested.level_p),
                     "reason": tested.reason,
-                    "changed_in": _changed_in(effects, change == "changed"),
+                    "changed_in": _changed_in(with_peaks, change == "changed"),
                 }
             ),
         ],

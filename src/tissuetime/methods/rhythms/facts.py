@@ -68,7 +68,7 @@ class PartsFacts:
     def of(cls, by: str, parts: dict[str, RhythmFacts], left_out: dict[str, str]) -> "PartsFacts":
         """Parts must be compared with the same reference, or their tables would mean different things."""
         first = next(iter(parts.values()))
-        references = {facts.groups[0] for facts in parts.values() if facts.groups and not facts.terms}
+        references = {facts.groups[0] for facts in parts.values() if facts.pairs and not facts.terms}
         require(
             len(references) <= 1,
             f"The parts would have different references: {listing(sorted(references))}. Set {spell('reference')}.",

@@ -55,8 +55,9 @@ def _fitted(times: Array, values: Array, criteria: Criteria) -> pd.DataFrame:
     later = fit_damped(cycles[is_later], values[is_later], frequencies, criteria.harmonics)
     p = np.maximum(_p_of_search(whole, cycles, frequencies), _p_of_search(later, cycles[is_later], frequencies))
     # The later cycles alone give the estimates, where the first one pulls them beyond their own error.
-    is_disturbed = replace(later.estimate, value=whole.estimate.value - later.estimate.value).p_value() < 0.05
-    fit = whole.with_rows_of(later, is_disturbed & (p < 0.05))
+    pull = replace(later.estimate, value=whole.estimate.value - later.estimate.value).part(slice(-2, None))
+    is_disturbed = (pull.p_value() < 0.05) & (p < 0.05) & (cycles[-1] - 1 >= FEWEST_CYCLES)
+    fit = whole.with_rows_of(later, is_disturbed)
     wave, quantile = fit.estimate.part(slice(-2)), fit.estimate.t_quantile(criteria.level)
     shape = waves.shape(wave.value)
 
@@ -86,7 +87,7 @@ def _fitted(times: Array, values: Array, criteria: Criteria) -> pd.DataFrame:
             "peak_lower": peak - peak_margin,
             "peak_upper": peak + peak_margin,
             "r2": fit.r2,
-            "fitted_from": times[0] + criteria.period * (is_disturbed & (p < 0.05)),
+            "fitted_from": times[0] + criteria.period * is_disturbed,
             "p": np.maximum(p, waves.p_above(wave, criteria.min_amplitude)) if criteria.min_amplitude else p,
             "reason": np.where(np.isin(frequency, frequencies[[0, -1]]), periods.EDGE, ""),
             "period": period,

@@ -4,9 +4,7 @@ limma answers the same questions: the shared rhythm, each term's effect on the r
 own rhythm. It gives no amplitudes, peaks, intervals or patterns. The factorial studies are simulated.
 """
 
-import tempfile
 from itertools import product
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -56,8 +54,12 @@ def patterns_alone():
     logs, cycles, design = np.log2(counts.to_numpy().T + 1), sheet["time"].to_numpy() / 24, Design.cosinor(12)
 
     def work():
-        models = (LinearModel(logs[rows], design, cycles[rows], is_moderated=True) for rows in np.split(np.arange(48), 4))
-        patterns.pattern_table(dict(zip("abcd", (own.fit(design.wave()).estimates[0] for own in models), strict=True)), 1, 1)
+        models = (
+            LinearModel(logs[rows], design, cycles[rows], is_moderated=True) for rows in np.split(np.arange(48), 4)
+        )
+        patterns.pattern_table(
+            dict(zip("abcd", (own.fit(design.wave()).estimates[0] for own in models), strict=True)), 1, 1
+        )
 
     yield "Patterns alone, 3,000 x 48 in four groups", seconds(work), "dryR", 14.5, "stated"
     options = {"samples": sheet, "group": ["genotype", "diet"], "scale": "log"}
@@ -84,8 +86,3 @@ def rows(folder):
             "Peer (s)": f"{theirs:.3g}, {how}",
             "Times faster": f"{theirs / ours:,.1f}",
         }
-
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        print(pd.DataFrame(rows(Path(scratch))).to_string(index=False))

@@ -10,6 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import designs
 import numpy as np
 import pandas as pd
 import peers
@@ -90,7 +91,14 @@ def files(folder):
 
 
 if __name__ == "__main__":
-    tables = {"peers": peers.rows, "sizes": sizes.rows, "reports": reports, "memory": memory, "files": files}
+    tables = {
+        "peers": peers.rows,
+        "designs": designs.rows,
+        "sizes": sizes.rows,
+        "reports": reports,
+        "memory": memory,
+        "files": files,
+    }
     for name in sys.argv[1:] or tables:
         with tempfile.TemporaryDirectory() as scratch:
             rows = [print(row, file=sys.stderr) or row for row in tables[name](Path(scratch))]

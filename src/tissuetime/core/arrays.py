@@ -129,22 +129,24 @@ def principal_components(centred: Array, most: int | None = None) -> tuple[Array
 def small_inverses(matrices: Array) -> Array:
     """Invert many positive definite matrices. Shapes: (count, size, size) in and out.
 
-    For many small matrices, applying the sweep operator to all at once is faster than LAPACK.
+    For many small matrices, bordering all of them at once, a row at a time, is faster than LAPACK.
     """
     count, size, _ = matrices.shape
-    if size > 16 or count < 100:
+    if size > 24 or count < 100:
         return np.linalg.inv(matrices)
-    if count > (cached := 60_000 // size**2 + 200):
+    if count > (cached := 100_000 // size**2 + 200):
         return np.concatenate([small_inverses(matrices[part]) for part in chunks(count, cached)])
-    swept = matrices.transpose(1, 2, 0).copy()
+    inverse = matrices.transpose(1, 2, 0).copy()
     with np.errstate(all="ignore"):  # a singular one comes out huge or NaN, which callers can see
         for step in range(size):
-            column, pivot = swept[:, step].copy(), swept[step, step].copy()
-            row = column / pivot
-            swept -= column[:, None] * row
-            swept[step] = swept[:, step] = row
-            swept[step, step] = -1 / pivot
-    return -swept.transpose(2, 0, 1)
+            known, border = inverse[:step, :step], inverse[step, :step]
+            slopes = np.einsum("ijf,jf->if", known, border)
+            pivot = inverse[step, step] - np.einsum("if,if->f", slopes, border)
+            scaled = slopes / pivot
+            known += slopes[:, None] * scaled
+            inverse[step, :step] = inverse[:step, step] = -scaled
+            inverse[step, step] = 1 / pivot
+    return inverse.transpose(2, 0, 1)
 
 
 def spread_by_level(values: Array, among: Array | None = None, most: int = 3000) -> Array:

@@ -60,7 +60,8 @@ class Design:
         cls, variables: pd.DataFrame, level: str = INTERCEPT, rhythm: str = INTERCEPT, harmonics: int = 1
     ) -> Self:
         """`variables` has a row for each sample."""
-        return cls(Terms.from_formula(level, variables), Terms.from_formula(rhythm, variables), harmonics)
+        terms = {formula: Terms.from_formula(formula, variables) for formula in {level, rhythm}}
+        return cls(terms[level], terms[rhythm], harmonics)
 
     @classmethod
     def cosinor(cls, samples: int, harmonics: int = 1) -> Self:

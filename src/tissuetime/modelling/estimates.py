@@ -1,12 +1,13 @@
 """A contrast's estimate for every feature, with its tests and intervals."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Self
 
 import numpy as np
 from scipy import special
 
-from tissuetime.core.arrays import Array, ratio, small_inverses
+from tissuetime.core.arrays import Array, ratio
 
 
 @dataclass(frozen=True)
@@ -24,10 +25,7 @@ class ContrastEstimate:
 
     def chi_square(self) -> Array:
         """Wald's statistic for the hypothesis that every row is zero."""
-        usable = ~np.isnan(self.value[:, 0] + self.covariance[:, 0, 0]) & (self.dof > 0)
-        squares = np.full(len(self.value), np.nan)
-        squares[usable] = quadratic_form(self.value[usable], self.covariance[usable])
-        return squares
+        return np.where(self.dof > 0, quadratic_form(self.value, self.covariance), np.nan)
 
     def p_value(self) -> Array:
         """Of that hypothesis, by the F distribution. For a cluster-robust covariance this is Hotelling's T-squared."""
@@ -38,6 +36,8 @@ class ContrastEstimate:
         rows = self.value.shape[1]
         denominator_dof = np.maximum(self.dof - (rows - 1) * self.is_cluster_robust, 0.5)
         unexplained = ratio(self.dof, self.dof + chi_square)
+        if rows == 2:  # the usual case has a closed form, which is several times faster
+            return np.asarray(unexplained ** (denominator_dof / 2))
         return np.asarray(special.betainc(denominator_dof / 2, rows / 2, unexplained))
 
     def standard_error(self, gradient: Array) -> Array:
@@ -47,9 +47,7 @@ class ContrastEstimate:
 
     def t_quantile(self, level: float) -> Array:
         """For a two-sided interval. It is costly and smooth, so it is read from a table."""
-        grid = np.geomspace(0.5, 1e5, 600)
-        log_quantiles = np.log(special.stdtrit(grid, (1 + level) / 2))
-        return np.asarray(np.exp(np.interp(np.log(np.maximum(self.dof, 0.5)), np.log(grid), log_quantiles)))
+        return np.asarray(np.exp(np.interp(np.log(np.maximum(self.dof, 0.5)), *_log_t_quantiles(level))))
 
     def t_test(self, effect: Array, gradient: Array) -> Array:
         """The two-sided p-value of one function of the rows."""
@@ -57,8 +55,22 @@ class ContrastEstimate:
         return np.asarray(2 * special.stdtr(np.maximum(self.dof, 0.5), -statistic))
 
 
+@cache
+def _log_t_quantiles(level: float) -> tuple[Array, Array]:
+    dof = np.geomspace(0.5, 1e5, 600)
+    return np.log(dof), np.log(special.stdtrit(dof, (1 + level) / 2))
+
+
 def quadratic_form(vectors: Array, covariances: Array) -> Array:
     """v' C^-1 v for each feature. Shapes: (features, rows) and (features, rows, rows)."""
-    ridge = (1e-12 * np.einsum("fii->f", covariances) + 1e-300)[:, None, None] * np.eye(vectors.shape[1])
-    precisions = small_inverses(covariances + ridge)
-    return np.asarray(np.maximum(np.einsum("fi,fij,fj->f", vectors, precisions, vectors), 0))
+    # By Gaussian elimination, with the features on the last axis so that each step is one fast pass.
+    rows, left, squares = vectors.T.copy(), covariances.transpose(1, 2, 0).copy(), np.zeros(len(vectors))
+    ridge = 1e-12 * np.trace(left) + 1e-300
+    with np.errstate(all="ignore"):  # a feature that could not be fitted gives NaN
+        for step in range(len(rows)):
+            pivot, rest = left[step, step] + ridge, slice(step + 1, None)
+            slopes = left[rest, step] / pivot
+            squares += rows[step] ** 2 / pivot
+            rows[rest] -= slopes * rows[step]
+            left[rest, rest] -= slopes[:, None] * left[step, rest]
+    return np.maximum(squares, 0)

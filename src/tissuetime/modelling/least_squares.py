@@ -1,6 +1,7 @@
 """Least squares for many features at once, each on the samples in which it was measured."""
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -97,14 +98,26 @@ def _grams(matrix: Array, weights: Array) -> Array:
     """X'WX for each column of weights. Shape: (features or 1, columns, columns)."""
     if weights.shape[1] == 1:
         return np.asarray(matrix.T @ (matrix * weights))[None]
-    return np.stack([weights.T @ (matrix * column[:, None]) for column in matrix.T], axis=1)
+    samples, columns = matrix.shape
+
+    def of_rows(rows: slice) -> Array:
+        products = matrix[rows, :, None] * matrix[rows, None]
+        return np.asarray(products.reshape(len(products), -1).T @ weights[rows])
+
+    grams = reduce(np.add, map(of_rows, chunks(samples, VALUES_AT_ONCE // max(columns**2, 1))))
+    # The features stay on the last axis in memory, where `small_inverses` wants them.
+    return grams.reshape(columns, columns, weights.shape[1]).transpose(2, 0, 1)
 
 
 def _inverses(grams: Array, sizes: Array) -> tuple[Array, Array]:
-    """Pseudo-inverses and ranks. Only the few matrices that prove singular pay for an eigendecomposition."""
+    """Pseudo-inverses and ranks. Only the few matrices that prove singular pay for an eigendecomposition.
+
+    A tiny ridge is added to `grams` in place.
+    """
     columns = grams.shape[-1]
     size = sizes[:, None, None] + 1e-100
-    inverses = small_inverses(grams + 1e-14 * size * np.eye(columns))
+    np.einsum("fii->fi", grams)[:] += 1e-14 * size[:, 0]
+    inverses = small_inverses(grams)
     ranks = np.full(len(grams), columns)
     singular = ~(np.abs(np.einsum("fii->fi", inverses)).max(axis=1, initial=0) * size[:, 0, 0] < 1e8)
     if singular.any():

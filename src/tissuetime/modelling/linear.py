@@ -99,8 +99,7 @@ class LinearModel:
         """The residuals times the root of their weights, with NaN for gaps; and each feature's degrees of freedom."""
         residuals, dof = np.empty(self.values.shape), np.empty(self.values.shape[1])
         for part in self._parts():
-            residuals[:, part.places] = part.residuals if self.weights is None else part.residuals * part.weights**0.5
-            dof[part.places] = part.fit.residual_dof
+            residuals[:, part.places], dof[part.places] = part.weighted_residuals, part.fit.residual_dof
         return residuals, dof
 
     def residual_squares_at(self, cycles: Array) -> Array:
@@ -124,9 +123,20 @@ class LinearModel:
     def fit(self, *contrasts: Array) -> LinearFit:
         """Estimate each contrast for every feature."""
         if self.variance_groups is not None:
-            return self._fit_with_group_variances(contrasts)
+            return self._with_group_variances(contrasts, self._contrast_fits([], []))
+        leverages = [self._leverage(contrast) for contrast in contrasts]
+        return self._with_one_variance(contrasts, leverages, self._contrast_fits(contrasts, leverages))
+
+    def fit_each_way(self, *contrasts: Array) -> list[LinearFit]:
+        """With one variance for all samples and then, if there are variance groups, with one for each."""
         leverages = [self._leverage(contrast) for contrast in contrasts]
         fits = self._contrast_fits(contrasts, leverages)
+        pooled = self._with_one_variance(contrasts, leverages, fits)
+        return [pooled] if self.variance_groups is None else [pooled, self._with_group_variances(contrasts, fits)]
+
+    def _with_one_variance(
+        self, contrasts: Sequence[Array], leverages: list[SubjectLeverage | None], fits: "_ContrastFits"
+    ) -> LinearFit:
         squares, dof = fits.residual_squares, fits.residual_dof - self.spent_dof
         variance, total_dof = self._variance(squares, dof, self.means)
 
@@ -145,6 +155,8 @@ class LinearModel:
         return shrunk_variance(variance, dof, prior), np.maximum(dof, 0) + prior.dof
 
     def _inflated(self, estimate: ContrastEstimate, contrast: Array) -> ContrastEstimate:
+        if self.inflation == 1 and self.rhythm_inflation is None:
+            return estimate
         covariance = estimate.covariance * self.inflation
         if self.rhythm_inflation is not None and self.design.involves_rhythm(contrast):
             covariance *= self.rhythm_inflation[:, None, None]
@@ -158,15 +170,16 @@ class LinearModel:
         leverage = SubjectLeverage.of(matrix, contrast, self.subjects, self.subject_penalty)
         return leverage if leverage.shows_scatter else None
 
-    def _fit_with_group_variances(self, contrasts: Sequence[Array]) -> LinearFit:
+    def _with_group_variances(self, contrasts: Sequence[Array], plain: "_ContrastFits") -> LinearFit:
         """Weight each group by its own precision, and take Welch and Satterthwaite's degrees of freedom."""
         groups = self.variance_groups
         assert groups is not None
         solution = np.linalg.pinv(matrix := self.design.matrix(self.usual_cycles), 1e-8)
-        variances, dofs = self._group_variances(groups, leverages=np.einsum("sc,cs->s", matrix, solution))
+        variances, dofs = self._group_variances(plain, groups, leverages=np.einsum("sc,cs->s", matrix, solution))
         largest = variances.max(axis=0)
         precisions = 1 / np.maximum(variances / largest, _LEAST_RELATIVE_VARIANCE)
-        weighted = replace(self, weights=precisions[groups] * (1 if self.weights is None else self.weights))
+        weights = precisions[groups] if self.weights is None else precisions[groups] * self.weights
+        weighted = replace(self, weights=weights, variance_groups=None)
         fits = weighted._contrast_fits(contrasts, [None] * len(contrasts))
 
         estimates = []
@@ -178,19 +191,21 @@ class LinearModel:
             estimates.append(self._inflated(estimate, contrast))
         return LinearFit(estimates, fits.unscaled, fits.residual_squares, fits.residual_dof)
 
-    def _group_variances(self, groups: Array, leverages: Array) -> tuple[Array, Array]:
+    def _group_variances(self, plain: "_ContrastFits", groups: Array, leverages: Array) -> tuple[Array, Array]:
         """Each group's variances and their degrees of freedom. Shapes: (groups, features)."""
-        residuals, dof = self.residuals()
-        squares = group_sums(np.nan_to_num(residuals) ** 2, groups)
-        counts = group_sums(~np.isnan(residuals), groups)
+        squares, counts = plain.group_squares, group_sums(~np.isnan(self.values), groups)
         spare = np.maximum(counts - np.bincount(groups, leverages)[:, None], 1e-9)
-        own_dofs = spare / spare.sum(axis=0) * np.maximum(dof - self.spent_dof, 0)
+        own_dofs = spare / spare.sum(axis=0) * np.maximum(plain.residual_dof - self.spent_dof, 0)
         found = [self._variance(*own, self.means) for own in zip(squares, own_dofs, strict=True)]
         return np.array([variance for variance, _ in found]), np.array([dof for _, dof in found])
 
     def _contrast_fits(self, contrasts: Sequence[Array], leverages: list[SubjectLeverage | None]) -> "_ContrastFits":
-        fits = _ContrastFits.empty(self.values.shape[1], [len(contrast) for contrast in contrasts])
+        groups = 0 if self.variance_groups is None else self.variance_groups.max() + 1
+        fits = _ContrastFits.empty(self.values.shape[1], [len(contrast) for contrast in contrasts], groups)
         for part in self._parts():
+            if self.variance_groups is not None:
+                squares = np.nan_to_num(part.weighted_residuals**2, copy=False)
+                fits.group_squares[:, part.places] = group_sums(squares, self.variance_groups)
             fits.residual_squares[part.places] = part.fit.residual_squares
             fits.residual_dof[part.places] = part.fit.residual_dof
             for place, (contrast, leverage) in enumerate(zip(contrasts, leverages, strict=True)):
@@ -222,12 +237,13 @@ class _ContrastFits:
     sandwiches: list[Array]
     residual_squares: Array
     residual_dof: Array
+    group_squares: Array  # (variance groups, features): of the residuals
 
     @classmethod
-    def empty(cls, features: int, rows: list[int]) -> Self:
+    def empty(cls, features: int, rows: list[int], groups: int) -> Self:
         values = [np.empty((features, count)) for count in rows]
         unscaled, sandwiches = ([np.empty((features, count, count)) for count in rows] for _ in range(2))
-        return cls(values, unscaled, sandwiches, np.empty(features), np.empty(features))
+        return cls(values, unscaled, sandwiches, np.empty(features), np.empty(features), np.empty((groups, features)))
 
 
 class _Part:
@@ -255,6 +271,12 @@ class _Part:
             sums = group_sums(self.weights * np.nan_to_num(residuals), subjects)
             residuals -= ratio(sums, group_sums(self.weights, subjects) + self.model.subject_penalty, 0.0)[subjects]
         return np.asarray(residuals)
+
+    @property
+    def weighted_residuals(self) -> Array:
+        return (
+            self.residuals if self.given_weights is None else np.asarray(self.residuals * np.sqrt(self.given_weights))
+        )
 
     @cached_property
     def row_spaces(self) -> Array:

@@ -59,9 +59,10 @@ def _natural_spline(places: Array, knots: Array) -> Array:
     """A basis of the natural cubic splines on these knots, in truncated powers. Tied knots count once."""
     knots = np.unique(knots)
     places, knots = (places - knots[0]) / np.ptp(knots), (knots - knots[0]) / np.ptp(knots)
-    cubes = np.maximum(places[:, None] - knots, 0) ** 3
-    divided = (cubes[:, :-1] - cubes[:, -1:]) / (knots[-1] - knots[:-1])
-    return np.asarray(np.c_[np.ones(len(places)), places, divided[:, :-1] - divided[:, -1:]])
+    beyond = np.maximum(places - knots[:, None], 0)
+    cubes = beyond * beyond * beyond  # several times faster than a power
+    divided = (cubes[:-1] - cubes[-1]) / (knots[-1] - knots[:-1, None])
+    return np.vstack([np.ones(len(places)), places, divided[:-1] - divided[-1]]).T
 
 
 def _inverse_trigamma(value: float) -> float:

@@ -25,6 +25,11 @@ class Shape:
 def shape(coefficients: Array) -> Shape:
     """From the cosine and sine of each harmonic. Shape: (features, 2 * harmonics) in."""
     harmonics = coefficients.shape[1] // 2
+    if harmonics == 1:
+        amplitude = np.hypot(*coefficients.T)
+        direction = ratio(coefficients, amplitude[:, None], 0.0)
+        turning = ratio(direction[:, ::-1] * [-1, 1], circle.TURN * amplitude[:, None], 1e9)
+        return Shape(amplitude, direction, circle.to_time(coefficients, 1), turning)
     peak, trough = _highest(coefficients), _highest(-coefficients)
     at_peak, at_trough = (harmonic_design(cycles, 1, harmonics)[:, 1:] for cycles in (peak, trough))
     slopes, curvature = _derivatives(coefficients, peak)
@@ -41,8 +46,6 @@ def _derivatives(coefficients: Array, cycles: Array) -> tuple[Array, Array]:
 
 
 def _highest(coefficients: Array) -> Array:
-    if coefficients.shape[1] == 2:
-        return circle.to_time(coefficients, 1)
     grid = circle_grid(1)
     cycles = grid[
         np.nan_to_num(coefficients @ harmonic_design(grid, 1, coefficients.shape[1] // 2)[:, 1:].T).argmax(axis=1)

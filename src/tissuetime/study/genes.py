@@ -1,6 +1,7 @@
 """Finding genes among features: in any case, by old symbols, by Ensembl, Entrez or UniProt ids, in protein groups."""
 
-from collections.abc import Sequence
+import string
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import TypeAlias
@@ -20,6 +21,7 @@ from tissuetime.io.reference.identifiers import DATE_FOR_SYMBOL, bundled_symbols
 from tissuetime.study.study import Study
 
 Measured: TypeAlias = Dataset | Study
+_SPACES_FOR_PUNCTUATION = str.maketrans(dict.fromkeys(string.punctuation, " "))
 
 
 class GeneNames:
@@ -74,16 +76,32 @@ class GeneNames:
             return [exact[name] for name in wanted]
         alone: dict[str, list[int]] = {}
         in_group: dict[str, list[int]] = {}
-        for place, genes in enumerate(self.of_features(features, data.symbols, data.opaque_ids)):
-            for gene in genes:
-                (in_group if ";" in features[place] else alone).setdefault(gene, []).append(place)
         keys = [self.genes(name)[0] for name in wanted]
+        places, entrez = self._may_name(keys, data), not data.opaque_ids and not only_count_rows(features)
+        for place in places:
+            by_symbol = self.genes(data.symbols[place]) if data.symbols is not None and data.symbols[place] else []
+            for gene in dict.fromkeys([*by_symbol, *self.genes(features[place], entrez)]):
+                (in_group if ";" in features[place] else alone).setdefault(gene, []).append(place)
         return [exact[name] or alone.get(key) or in_group.get(key, []) for name, key in zip(wanted, keys, strict=True)]
+
+    def _may_name(self, genes: list[str], data: Measured) -> list[int]:
+        """The features that share a word with some id of these genes. Reading every id in full would be slow."""
+        wanted = set(genes)
+        ids = wanted | {name for name, gene in self.symbols.items() if gene in wanted}
+        words = {"SEP", *(own[0] for own in _words(ids))}  # a septin may have become a date
+        names = data.features if data.symbols is None else data.features + " " + data.symbols
+        return [place for place, own in enumerate(_words(names.tolist())) if not words.isdisjoint(own)]
 
     def among(self, wanted: Sequence[str], names: pd.Index) -> Array:
         """Which of `names` could be one of the wanted genes."""
         keys = {gene for name in wanted for gene in self.genes(name)}
         return np.array([not keys.isdisjoint(genes) for genes in self.of_features(names.tolist(), None, False)], bool)
+
+
+def _words(names: Iterable[str]) -> Iterator[list[str]]:
+    """Each name's words in capitals. Treating all the names as one text is several times faster."""
+    text = "\0".join(name.replace("\0", " ") for name in names).upper().translate(_SPACES_FOR_PUNCTUATION)
+    return (name.split() or [""] for name in text.split("\0"))
 
 
 def gather(values: Array, found: list[list[int]]) -> Array:

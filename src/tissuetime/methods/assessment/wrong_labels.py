@@ -10,7 +10,7 @@ from tissuetime.core.flags import WrongLabels
 from tissuetime.methods.assessment import labels
 from tissuetime.methods.assessment.design import covariates_follow_time, most_variable
 from tissuetime.methods.ordering.clock_genes import KnownPeaks
-from tissuetime.methods.ordering.known_peaks import core_clock_genes
+from tissuetime.methods.ordering.known_peaks import clock_genes_of_any_species
 from tissuetime.study.genes import GeneNames
 from tissuetime.study.groups import MOST_GROUPS
 from tissuetime.study.study import Study
@@ -27,7 +27,7 @@ def wrong_labels(study: Study, names: GeneNames) -> tuple[Array, WrongLabels]:
         return np.zeros(len(study), bool), WrongLabels()
     if len(columns := most_variable(study.values)) < 2:
         return np.zeros(len(study), bool), WrongLabels()
-    found = check_labels(study, columns, core_clock_genes(study, names))
+    found = check_labels(study, columns, clock_genes_of_any_species(study, names))
     return found.disagrees, by_name(found, study.samples)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -19,14 +20,24 @@ from tissuetime.study.study import Study
 
 
 def core_clock_genes(study: Study, names: GeneNames) -> KnownPeaks | None:
-    """The study's core clock genes and their peaks; None unless the cycle is circadian and enough are there."""
-    if not 20 <= study.period <= 28:
-        return None
-    models = {name: read_model(BUNDLED / f"{name}.json", Clock) for name in ("mouse", "human")}
-    known = known_peaks(most_variable_features(study, names_to_find(models), names), models)
+    """As `clock_genes_of_any_species`, with the model of the study's own species alone, where its ids tell that."""
+    known = clock_genes_of_any_species(study, names)
     if known is not None and (species := species_by_ids(study)) in known.models:
         return replace(known, models={species: known.models[species]})
     return known
+
+
+def clock_genes_of_any_species(study: Study, names: GeneNames) -> KnownPeaks | None:
+    """The study's core clock genes and their peaks; None unless the cycle is circadian and enough are there."""
+    if not 20 <= study.period <= 28:
+        return None
+    models = _bundled_clocks()
+    return known_peaks(most_variable_features(study, names_to_find(models), names), models)
+
+
+@cache
+def _bundled_clocks() -> dict[str, Clock]:
+    return {name: read_model(BUNDLED / f"{name}.json", Clock) for name in ("mouse", "human")}
 
 
 def own_markers(run: Run, study: Study, peak_times: Mapping[str, float], names: GeneNames) -> KnownPeaks:

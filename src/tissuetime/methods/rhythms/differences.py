@@ -65,8 +65,7 @@ def compare(
     def test(adjusted: LinearModel) -> Array:
         contrasts = [each.rhythm_contrast(adjusted.design) for each in hypotheses]
         # Factors take their degrees of freedom unevenly from the groups, which can make one's variance seem too small.
-        pooled = p_values(replace(adjusted, variance_groups=None).fit(*contrasts).estimates)
-        return pooled if not groups.any() else np.maximum(pooled, p_values(adjusted.fit(*contrasts).estimates))
+        return np.asarray(np.max([p_values(fit.estimates) for fit in adjusted.fit_each_way(*contrasts)], axis=0))
 
     reason = np.array([reasons(model, fit, place) for place in range(count)])
     plain_p = np.where(reason == "", p_values(of_rhythms), np.nan)

@@ -18,7 +18,7 @@ from tissuetime.modelling.estimates import ContrastEstimate
 
 MOST_GROUPS = 5
 _PRIOR_VARIANCES = np.array([3, 9, 27, 81, 243, 1500], np.float32)  # of a wave, over that of one group's estimate
-_LEARNT_FROM, _AT_ONCE, _ROUNDS = 3000, 2000, 60
+_LEARNT_FROM, _AT_ONCE, _ROUNDS = 3000, 1000, 60
 
 
 @cache
@@ -53,6 +53,7 @@ class _Waves:
         groups = self.scores.shape[1]
         sets, has_set = _sets(groups)
         (cosine, cross, sine), (x, y) = sets @ self.precisions, sets @ self.scores
+        exponent, in_single = (self.dof / 2 + groups).astype(np.float32), has_set.astype(np.float32)
         trace, determinant = cosine + sine, cosine * sine - cross**2
         length, turned = x**2 + y**2, sine * x**2 - 2 * cross * x * y + cosine * y**2
         logs = np.empty((len(_PRIOR_VARIANCES), len(has_set), len(self.dof)), np.float32)
@@ -60,10 +61,10 @@ class _Waves:
             # For each set, |I + variance * precision| and the chi-square that one shared wave explains.
             size = 1 + variance * trace + variance**2 * determinant
             explained = (variance * length + variance**2 * turned) / size
-            left = np.maximum(self.chi_square - has_set @ explained, 0)
+            left = ((self.chi_square - has_set @ explained) / self.dof).astype(np.float32)
             # The noise's variance is integrated out, which gives a t distribution's tails.
-            misfit = np.log1p((left / self.dof).astype(np.float32)) * (self.dof / 2 + groups).astype(np.float32)
-            logs[place] = -misfit - has_set @ np.log(size) / 2
+            misfit = np.log(1 + np.maximum(left, 0)) * exponent
+            logs[place] = in_single @ (np.log(size) / -2).astype(np.float32) - misfit
         logs -= logs.max(axis=(0, 1))
         return np.asarray(np.exp(np.maximum(logs, -60, out=logs), out=logs))
 

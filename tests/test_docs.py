@@ -47,6 +47,10 @@ def test_the_tutorials_run_every_verb(cli, monkeypatch):
     assert run_commands("tutorials.md", cli, monkeypatch) == set(VERBS)
 
 
+def test_the_page_on_designs_runs(cli, monkeypatch):
+    assert run_commands("designs.md", cli, monkeypatch) == {"demo", "rhythms", "annotate", "plan"}
+
+
 def test_the_worked_examples_find_what_they_say(cli, monkeypatch):
     run_commands("examples.md", cli, monkeypatch, DATA=shared("data"), ANNOTATION=shared("annotation"))
     counts = {

@@ -234,3 +234,13 @@ def test_a_damaged_outcome_costs_no_results(client, workspace, damage):
     assert "tested features" in client.get("/token/data/1/run/2").text
     assert client.get("/token/data/1/run/2/files").status_code == 200
     assert (run / "results" / "rhythms.csv").is_file()
+
+
+def test_a_design_with_pairs_leads_on_to_a_plan(client, workspace):
+    post(client, "data", example="course")
+    files = {"data": "data-1/upload-1/tissue.csv", "samples": "data-1/upload-1/tissue_samples.csv"}
+    assert "pairs such as" in error_in(post(client, "data/1/ask/rhythms", **files, contrast="treated"), "contrast")
+    answer = post(client, "data/1/ask/rhythms", **files, design="group + batch", contrast="treated_1 vs control_1")
+    assert "--contrast treated_1 control_1" in answer.text and "ask/plan" in answer.text
+    for given in ({"results": "data-1/run-3/results"}, {"amplitude": "0,5", "noise": "0.4"}):
+        assert "with 80% power takes" in post(client, "data/1/ask/plan", **given).text

@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
@@ -24,6 +25,9 @@ def results():
     )
     rhythms = tt.rhythms(values, samples=sheet, group="group", show=AWKWARD, scale="log")
     ordered = tt.order(values, samples=sheet, show=AWKWARD)
+    hours, rng = np.arange(96.0), np.random.default_rng(0)
+    wells = {f"{name}_{n}": np.cos(hours / 3.9) + rng.normal(0, 0.1, 96) for name in AWKWARD[:2] for n in (1, 2)}
+    plate = pd.DataFrame({"time": hours, **wells})
     return {
         "train": trained,
         "predict": tt.predict(values, trained.model, samples=sheet, time="time"),
@@ -38,6 +42,10 @@ def results():
         "assess": tt.assess(values, samples=sheet, group="group", show=AWKWARD, scale="log"),
         "annotate": tt.annotate(rhythms, data=values),
         "overlap": tt.overlap([rhythms]),
+        "terms": tt.rhythms(values, samples=sheet, design="group + batch", scale="log"),
+        "parts": tt.rhythms(values, samples=sheet, by="group", scale="log"),
+        "recording": tt.rhythms(plate, dishes=True, damping="yes", scale="log"),
+        "plan": tt.plan(rhythms),
         "compare": tt.compare(values, samples=sheet, methods=["default", "plsr"]),
     }
 

@@ -117,7 +117,8 @@ def _estimates(values: Array, design: Design, groups: Array | None, *contrasts: 
 
 def compare_dishes(dishes: Dishes, design: Design, hypothesis: Hypothesis, criteria: Criteria) -> Tested:
     """Each aspect is compared by Welch's test between the dishes, and Simes' method joins those tests."""
-    contrast, measures = hypothesis.level_contrast(design), dishes.measures()
+    # A dish's figures are modelled as a sample's level is.
+    contrast, measures = hypothesis.level_contrast(design)[:, : len(design.level.names)], dishes.measures()
     sizes = np.bincount(dishes.groups)
     own_variances = dishes.groups if len(sizes) > 1 and sizes.min() > 1 else None
     period, signed = observed_mean(measures["period"]), contrast @ np.linalg.pinv(design.level.columns, 1e-8)

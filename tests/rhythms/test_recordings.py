@@ -59,7 +59,9 @@ def test_gaps_and_dead_wells_keep_their_rows():
 
 
 def test_a_plates_wells_are_not_normalised_against_each_other():
-    found = run(background(320) - np.exp(-HOURS / 50) + damped(24, 1e6), SHEET, normalise="auto", method="cosinor").rhythms
+    found = run(
+        background(320) - np.exp(-HOURS / 50) + damped(24, 1e6), SHEET, normalise="auto", method="cosinor"
+    ).rhythms
     assert found["amplitude"].median() == pytest.approx(0.8, abs=0.05)
 
 

@@ -45,6 +45,7 @@ LAYOUTS = {
     "titled.csv": "My sets;\nGene symbol;Pathway\n" + long("{1};{0}"),
     "headless.tsv": long("{}\t{}"),
     "joined.csv": 'pathway,genes\nown,"' + ", ".join(OWN) + '"',
+    "david.csv": "Term,Genes\nown," + ";".join(OWN),
     "columns.csv": "own,other\n" + "\n".join(map(",".join, zip(OWN, OTHER, strict=True))),
     "own.txt": "\r\n".join(gene.upper() for gene in OWN),
     "own.csv": "gene,logFC\n" + "\n".join(f"{gene},{number}" for number, gene in enumerate(OWN)),
@@ -60,6 +61,12 @@ def test_every_layout_gives_the_whole_set_against_all_tested_genes(found, tmp_pa
     assert (row["found"], row["size"]) == (20, 20)
     assert row["p"] == pytest.approx(stats.hypergeom.sf(19, 600, 20, found.summary["rhythmic"]))
     assert any("all 600 genes that were tested" in finding for finding in result.summary["findings"])
+
+
+def test_a_collection_for_the_whole_genome_is_its_own_background(found):
+    sets = {f"set {start}": GENES[start : start + 15] for start in range(0, 450, 15)}
+    assert tt.annotate(found, sets=sets).summary["backgrounds"] == {"collection 1": ["annotated", 450]}
+    assert tt.annotate(found, sets=sets, background="tested").summary["backgrounds"]["collection 1"] == ["tested", 600]
 
 
 def test_names_keep_their_commas(tmp_path):

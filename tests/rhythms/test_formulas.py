@@ -143,3 +143,16 @@ def test_the_command_takes_crossed_groups_and_pairs(values, cli):
         pd.read_csv("o/comparisons.csv").groupby("comparison")["peak_difference"].agg(lambda own: own[100:150].median())
     )
     assert found.to_dict() == pytest.approx({"KO_chow_vs_WT_chow": 0, "KO_HFD_vs_WT_HFD": 5}, abs=0.3)
+
+
+def test_noise_that_grows_with_a_quantity_is_no_effect():
+    rng = np.random.default_rng(0)
+    sheet = pd.DataFrame({"time": rng.uniform(0, 24, 80).round(1), "dose": rng.lognormal(0, 1, 80)})
+    found = run(9 + rng.normal(0, 0.2, (1500, 80)) * np.sqrt(sheet["dose"].to_numpy()), sheet, design="dose").terms
+    assert (found["p"] < 0.05).mean() < 0.08 and (found["q"] < 0.05).sum() < 5
+
+
+def test_an_effect_on_amplitude_holds_where_another_factor_moves_the_peak():
+    values = noise(SHEET) + (1 - 0.5 * KO) * wave(SHEET["time"], 3 + 8 * FAT)
+    effects = of_term(run(values, SHEET, design="genotype * diet"), "effects", "genotype")
+    assert inside(effects, "amplitude_difference", -0.5) > 0.85

@@ -104,3 +104,43 @@ def test_one_dish_in_each_group_is_compared_with_a_warning(plate):
     result = tt.rhythms(plate[["Time (days)", "WT_1", "KO_1"]], dishes=True, damping="yes", scale="linear")
     assert result.differences["period_difference"][0] == pytest.approx(2.3, abs=0.3)
     assert any("one trace of WT, KO" in finding for finding in result.summary["findings"])
+
+
+def compared(**groups):
+    """Each group is a list of waves, one for each dish."""
+    waves = {f"{name}_{number}": wave for name, own in groups.items() for number, wave in enumerate(own)}
+    traces = dict(zip(waves, background(len(waves)) + list(waves.values()), strict=True))
+    return tt.rhythms(pd.DataFrame({"time": HOURS, **traces}), dishes=True, damping="yes", scale="log")
+
+
+def test_a_longer_period_is_no_shift_in_phase():
+    peaks = (17.7, 18.0, 18.3)
+    found = compared(WT=[damped(23, peak=at) for at in peaks], KO=[damped(26, peak=at) for at in peaks]).differences
+    assert abs(found["peak_difference"][0]) < 0.3 and "phase" not in found["changed_in"][0]
+
+
+def test_flat_dishes_have_lost_their_rhythm():
+    assert compared(WT=[damped(24)] * 3, KO=[0 * HOURS] * 3).differences["change"][0] == "lost"
+
+
+def test_a_period_beyond_the_range_gets_no_interval():
+    result = compared(WT=[damped(24)] * 3, KO=[damped(32)] * 3)
+    assert np.isinf(result.differences["period_difference_upper"][0])
+    assert np.isnan(result.tables["rhythms_by_group"]["period_upper"].iloc[1])
+    assert any("Widen" in finding for finding in result.summary["findings"])
+
+
+def test_days_are_not_taken_for_hours(plate):
+    with pytest.raises(tt.InputError, match="If they are days"):
+        tt.rhythms(plate.rename(columns={"Time (days)": "Time"}), dishes=True, damping="yes", scale="linear")
+
+
+@pytest.mark.parametrize("stamped", [True, False])
+def test_a_luminometers_own_files_are_dishes_in_groups(plate, tmp_path, stamped):
+    for minute, name in enumerate(PERIODS):
+        moments = pd.Timestamp(2024, 3, 2, 11, minute) + pd.to_timedelta(HOURS, "h")
+        times = {"Date": moments.date, "Time (hr:min)": moments.strftime("%H:%M"), "Time (days)": HOURS / 24}
+        table = pd.DataFrame({"Timestamp": moments} if stamped else times).assign(counts=plate[name])
+        table.to_csv(tmp_path / f"{name}_Raw.csv", index=False)
+    found = tt.rhythms(tmp_path, period_range=(20, 30), scale="linear").differences
+    assert found["period_difference"][0] == pytest.approx(1.97, abs=0.15)

@@ -21,7 +21,13 @@ from tissuetime.io.reference.downloads import located
 from tissuetime.io.reference.gene_sets import GeneSets, read_gene_sets
 from tissuetime.io.saving.writers import Writer
 from tissuetime.methods.annotation import hubs, network
-from tissuetime.methods.annotation.enrichment import check_ids, enrichment, first_known, testable_sets
+from tissuetime.methods.annotation.enrichment import (
+    check_ids,
+    chosen_background,
+    enrichment,
+    first_known,
+    testable_sets,
+)
 from tissuetime.methods.annotation.peak_sets import peak_sets
 from tissuetime.methods.rhythms.changes import stacked
 from tissuetime.report.annotation import AnnotationFacts, annotation_page
@@ -63,9 +69,12 @@ class AnnotateOptions(Computing, Reading):
         ),
     ] = ()
     background: Annotated[
-        Literal["tested", "annotated"],
-        Option("What enrichment is judged against: all tested features, or those of them that some set holds."),
-    ] = "tested"
+        Literal["auto", "tested", "annotated"],
+        Option(
+            "What enrichment is judged against: all tested features, or those of them that some set holds. With auto, "
+            "it is all of them unless the collection holds most, as Gene Ontology does."
+        ),
+    ] = "auto"
     data: Annotated[
         Data | None,
         Option(
@@ -184,9 +193,9 @@ def _with_sets(
 
         # Each feature stands for one gene, so that a protein group or a gene's several probes count once.
         own = tested.assign(gene=[first_known(genes, known) or genes[0] for genes in candidates])
-        background = set(own["gene"]) & known if options.background == "annotated" else set(own["gene"])
+        kind, background = chosen_background(set(own["gene"]), known, len(sets), options.background)
         listed = own[own["listed"]].sort_values("p", kind="stable").drop_duplicates("gene").set_index("gene")
-        enriched[label], backgrounds[label] = enrichment(set(listed.index), background, sets), len(background)
+        enriched[label], backgrounds[label] = enrichment(set(listed.index), background, sets), (kind, len(background))
         if "peak_time" in listed:
             together[label] = peak_sets(listed["peak_time"].dropna(), testable_sets(sets, background), facts.period)
     tables = {
@@ -194,7 +203,7 @@ def _with_sets(
         for name, parts in (("enrichment", enriched), ("peak_sets", together))
         if parts
     }
-    return tables, replace(facts, background_kind=options.background, backgrounds=backgrounds)
+    return tables, replace(facts, backgrounds=backgrounds)
 
 
 def _hub_tables(

@@ -94,6 +94,8 @@ def overlap(options: OverlapOptions, run: Run) -> Overlap:
 def _peaks(run: Run, lists: dict[str, pd.DataFrame], runs: list[FeatureList]) -> Peaks | None:
     """None unless the lists are of rhythms, of one period, on times that can be compared."""
     periods = {each.facts.period or 24 for each in runs}
+    if len(periods) > 1:
+        run.decide(Notice(f"The runs tested different periods ({listing(f'{own:g} h' for own in sorted(periods))})."))
     if len(periods) > 1 or not all("peak_time" in table for table in lists.values()):
         return None
     if len(runs) > 1 and any(each.facts.ordering_verdict for each in runs):

@@ -21,7 +21,7 @@ from tissuetime.methods.rhythms.criteria import Criteria
 from tissuetime.methods.rhythms.facts import PartsFacts, rhythm_facts
 from tissuetime.methods.rhythms.methods import DAMPED, METHODS
 from tissuetime.methods.rhythms.parts import Peaks
-from tissuetime.methods.rhythms.recordings import analyse_recording, is_recording
+from tissuetime.methods.rhythms.recordings import analyse_recording, is_recording, require_hours
 from tissuetime.methods.rhythms.results import result_tables, tables_of_parts
 from tissuetime.report.rhythm_parts import parts_page
 from tissuetime.report.rhythms import Answer, rhythms_page
@@ -138,6 +138,8 @@ def _analysis(
 ) -> tuple[TimeCourse, Analysis]:
     """As a recording of dishes, or as a time course of samples."""
     method, pairs = METHODS[options.method], compared_pairs(study, options.contrast)
+    if inferred is None and criteria.period_range:
+        require_hours(study)
     is_dense = inferred is None and is_recording(study)
     may_damp = is_dense and options.damping == "auto" and "damping" in method.options
     if options.damping == "yes" or (may_damp and criteria.period_range):

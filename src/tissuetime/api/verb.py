@@ -14,7 +14,7 @@ from tissuetime.core.errors import InputError, listing
 from tissuetime.core.options import Declared, Options, declarations
 from tissuetime.core.parallel import on_cluster
 from tissuetime.core.record import Run
-from tissuetime.core.spelling import PYTHON, spell_template, spelling_as
+from tissuetime.core.spelling import PYTHON, flag_of, spell_template, spelling_as
 
 Parameters = ParamSpec("Parameters")
 Chosen = TypeVar("Chosen", bound=Options)
@@ -78,7 +78,8 @@ def _signature(declared: Sequence[Declared], returns: Any) -> inspect.Signature:
 def _check_call(name: str, signature: inspect.Signature, arguments: Sequence[Any], keywords: Mapping[str, Any]) -> None:
     for keyword in keywords:
         if keyword not in signature.parameters:
-            close = difflib.get_close_matches(keyword, signature.parameters, 1)
+            close = [name for name in signature.parameters if flag_of(name) == flag_of(keyword)]
+            close += difflib.get_close_matches(keyword, signature.parameters, 1)
             fix = f"Did you mean '{close[0]}'?" if close else f"help(tt.{name}) lists its options."
             raise KeywordError(f"{name} has no option '{keyword}'. {fix}")
     try:

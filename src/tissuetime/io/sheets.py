@@ -16,7 +16,7 @@ from tissuetime.io.dataset import DISH, Dataset
 from tissuetime.io.formats import geo
 from tissuetime.io.options import Reading, TableSource
 from tissuetime.io.reference.identifiers import only_count_rows
-from tissuetime.io.tables.cells import simplified, unguard_formula
+from tissuetime.io.tables.cells import as_well, simplified, unguard_formula
 from tissuetime.io.tables.files import is_parquet, open_grid, open_table
 from tissuetime.io.tables.headings import SAMPLE_NAMES
 from tissuetime.io.tables.table import Table, categorical_columns
@@ -60,7 +60,7 @@ def _stem(name: str) -> str:
     )
 
 
-_SPELLINGS: tuple[Callable[[str], str], ...] = (unguard_formula, str.casefold, _stem)
+_SPELLINGS: tuple[Callable[[str], str], ...] = (unguard_formula, str.casefold, as_well, _stem)
 
 
 def _rows_by(samples: pd.Index, column: pd.Series) -> Array:
@@ -118,7 +118,7 @@ def attach(data: Dataset, sheet: pd.DataFrame) -> Dataset:
     require(
         (rows >= 0).any(),
         f"{name}: no column holds the sample ids of {data.source}. Those are {listing(ids[:4], 3)}; "
-        f"the sheet starts with {listing(sheet.iloc[:4, 0], 3)}.",
+        f"the sheet starts with {listing(sheet.iloc[:4, 0], 3)}. It needs one row for each.",
     )
     matched = sheet.iloc[rows].reset_index(drop=True)
     matched.loc[rows < 0] = ""

@@ -37,18 +37,6 @@ class DampedFit:
     likelihood_ratio: Array  # twice the log of that over the baseline alone
     r2: Array  # of what the baseline leaves
 
-    def with_rows_of(self, other: Self, traces: Array) -> Self:
-        """With another fit in place of this one, for the traces in a mask."""
-
-        def chosen(own: Array, others: Array) -> Array:
-            return np.where(traces.reshape(-1, *[1] * (own.ndim - 1)), others, own)
-
-        own, others = self.estimate, other.estimate
-        estimate = ContrastEstimate(
-            chosen(own.value, others.value), chosen(own.covariance, others.covariance), chosen(own.dof, others.dof)
-        )
-        return type(self)(estimate, chosen(self.likelihood_ratio, other.likelihood_ratio), chosen(self.r2, other.r2))
-
 
 @dataclass(frozen=True)
 class _Noise:

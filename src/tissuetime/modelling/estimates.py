@@ -23,6 +23,15 @@ class ContrastEstimate:
         """Some of the contrast's rows, such as one group's wave or one harmonic."""
         return replace(self, value=self.value[:, rows], covariance=self.covariance[:, rows, rows])
 
+    def with_rows_of(self, other: Self, features: Array) -> Self:
+        """With another estimate in place of this one, for the features in a mask."""
+        return replace(
+            self,
+            value=np.where(features[:, None], other.value, self.value),
+            covariance=np.where(features[:, None, None], other.covariance, self.covariance),
+            dof=np.where(features, other.dof, self.dof),
+        )
+
     def chi_square(self) -> Array:
         """Wald's statistic for the hypothesis that every row is zero."""
         return np.where(self.dof > 0, quadratic_form(self.value, self.covariance), np.nan)

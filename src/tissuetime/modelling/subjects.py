@@ -46,7 +46,8 @@ class SubjectLeverage:
         swept = matrix - means[subjects]
         inverse = np.linalg.pinv(swept.T @ matrix, 1e-10)
         variances, axes = np.linalg.eigh(contrast @ inverse @ contrast.T)
-        whitened = (axes / np.sqrt(np.maximum(variances, 1e-300))).T @ contrast @ inverse
+        kept = variances > 1e-10 * max(variances[-1], 1e-200)  # a contrast's rows may repeat each other
+        whitened = (axes[:, kept] / np.sqrt(variances[kept])).T @ contrast @ inverse
 
         influence = swept @ whitened.T  # (samples, rows of the contrast)
         pulls = group_sums(influence[:, :, None] * matrix[:, None, :], subjects)  # (subjects, rows, columns)

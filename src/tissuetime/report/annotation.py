@@ -76,12 +76,11 @@ def _hub_network(figure: Figure, nodes: pd.DataFrame, edges: pd.DataFrame, drugg
 
 def _enrichment_part(table: pd.DataFrame, facts: AnnotationFacts) -> tuple[list[str], list[Section]]:
     findings = [
-        f"The strongest is {row.set} ({row.found} genes where {row.expected:.1f} were expected, q = {row.q:.2g})."
+        f"The strongest is {row.set} ({counted(row.found, 'gene')} where {row.expected:.1f} were expected, q = {row.q:.2g})."
         for row in table.head(1).itertuples()
     ]
-    findings.append(
-        f"The background is {_background(facts)}, not the genome. Genes that vary together make such tests optimistic."
-    )
+    optimism = "Genes that vary together make such tests optimistic."
+    findings.append(f"The background is, {_background(facts)}. {optimism}")
     plots = []
     for number, (name, part) in enumerate(table.groupby("collection"), 1):
         caption = f"The top sets of {name}. The line marks q = 0.05."
@@ -90,10 +89,8 @@ def _enrichment_part(table: pd.DataFrame, facts: AnnotationFacts) -> tuple[list[
 
 
 def _background(facts: AnnotationFacts) -> str:
-    sizes = " or ".join(f"{size:,}" for size in sorted(set(facts.backgrounds.values())))
-    if facts.background_kind == "annotated":
-        return f"the {sizes} tested genes that some set of the collection holds"
-    return f"all {sizes} genes that were tested"
+    words = {"tested": "all {:,} genes that were tested", "annotated": "the {:,} tested genes that its sets hold"}
+    return "; ".join(f"for {name}, {words[kind].format(size)}" for name, (kind, size) in facts.backgrounds.items())
 
 
 def _peak_dial(figure: Figure, table: pd.DataFrame, period: float) -> None:
@@ -148,8 +145,7 @@ class AnnotationFacts:
     caveat: str  # with which the headline starts
     naive: bool
     period: float
-    background_kind: str = "tested"
-    backgrounds: dict[str, int] = field(default_factory=dict)  # in genes, for each collection
+    backgrounds: dict[str, tuple[str, int]] = field(default_factory=dict)  # each collection's: its kind and its genes
     edge_threshold: float | None = None  # where a network was built
 
 
@@ -163,7 +159,7 @@ def annotation_page(
         headlines.append(f"{counted(int((enriched['q'] < 0.05).sum()), 'gene set')} enriched among the {subject}")
         parts.append(_enrichment_part(enriched, facts))
         methods.append(
-            f"Over-representation was tested by the hypergeometric test against {_background(facts)}, with "
+            f"Over-representation was tested by the hypergeometric test (background: {_background(facts)}), with "
             f"Benjamini-Hochberg adjustment within each collection. In a collection of over {FEW_SETS} sets, only "
             f"those with {SMALLEST_SET} to {LARGEST_SET} such genes were tested."
         )

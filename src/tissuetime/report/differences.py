@@ -176,7 +176,10 @@ def _patterns_section(table: pd.DataFrame, groups: int) -> Section:
         "Features by their likeliest pattern. Groups with one number share a rhythm, and an empty dot has none. The "
         f"dark part of each bar has a probability of {_LIKELY:g} or more."
     )
-    text = "In a pattern, = joins groups that share a rhythm, and | separates rhythms. Groups with none are left out."
+    text = (
+        "In a pattern, = joins groups whose rhythms are not told apart, and | separates rhythms. Groups in which none "
+        "is seen are left out. A small study can miss both a weak rhythm and a small difference."
+    )
     order = np.lexsort([-table["probability"], ~table[names].any(axis=1).to_numpy(bool)])
     ranked = table.drop(columns=names).iloc[order]
     return Section(

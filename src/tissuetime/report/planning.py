@@ -46,7 +46,7 @@ def _design(row: dict[str, float] | None, table: pd.DataFrame) -> str:
 
 def _findings(table: pd.DataFrame, facts: PlanFacts) -> list[str]:
     changes = [f"a shift of {abs(facts.shift):g} h"] * bool(facts.shift)
-    changes += [f"an amplitude {facts.amplitude_ratio:g} times as large"] * (facts.amplitude_ratio != 1)
+    changes += [f"a ratio of {facts.amplitude_ratio:g} in amplitude"] * (facts.amplitude_ratio != 1)
     some = f", if {SHARE_DIFFERING:.0%} of the rhythms have it," if facts.fdr else ""
     threshold = f"q below {facts.fdr:g}" if facts.fdr else f"p below {facts.alpha:g}"
     findings = [

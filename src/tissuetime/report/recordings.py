@@ -9,14 +9,17 @@ import numpy as np
 import pandas as pd
 
 from tissuetime.core.arrays import Array, groups_of
+from tissuetime.core.errors import listing
 from tissuetime.core.spelling import spell
 from tissuetime.methods.rhythms.facts import RhythmFacts
+from tissuetime.methods.rhythms.periods import EDGE
 from tissuetime.methods.rhythms.recordings import dish_codes
 from tissuetime.methods.rhythms.traces import binned
 from tissuetime.modelling.damped import fitted_trace
 from tissuetime.report.drawing import COLOURS, GREY, dots, panels, panels_size, short
 from tissuetime.report.page import Section, counted
 from tissuetime.report.plot import Plot
+from tissuetime.study.groups import Pair
 from tissuetime.study.study import Study
 
 if TYPE_CHECKING:
@@ -33,49 +36,69 @@ def _with_interval(row: pd.Series, name: str, digits: int) -> str:
     return f"{value} h ({lower} or more)" if upper == "inf" else f"{value} h ({lower} to {upper})"
 
 
-def _sentence(name: str, row: pd.Series) -> str:
-    among = ""
-    if row.get("subjects", 1) > 1:
-        among = f", in {row['rhythmic_subjects']:.0f} of {counted(int(row['subjects']), 'trace')}"
+def _sentence(row: pd.Series, is_one_feature: bool) -> str:
+    """Of one population, or of one trace."""
+    name = row["feature"]
+    if "group" in row:
+        name = row["group"] if is_one_feature else f"{name} in {row['group']}"
+    among = f"{row['rhythmic_subjects']} of {row['subjects']} traces" if row.get("subjects", 1) > 1 else ""
     if not row["rhythmic"]:
-        return (
-            f"{name}: no rhythm is shown in most traces{among and ' (it is' + among[1:] + ')'}."
-            if among
-            else f"{name}: no rhythm is shown."
-        )
+        return f"{name}: a rhythm is shown in {among}." if among else f"{name}: no rhythm is shown."
+    if row["reason"] == EDGE:
+        return f"{name}: the period is not known, since it may lie beyond the range."
     fading = "no damping is seen" if row["damping_lower"] <= 0 else f"half-life {_with_interval(row, 'half_life', 0)}"
-    return f"{name}: period {_with_interval(row, 'period', 2)}{among}; {fading}."
+    return f"{name}: period {_with_interval(row, 'period', 2)}{among and ', in ' + among}; {fading}."
+
+
+def _comparisons(facts: RhythmFacts, tables: dict[str, pd.DataFrame]) -> list[tuple[Pair, pd.Series]]:
+    """Each pair with its one row, where one thing was measured."""
+    if not facts.pairs:
+        return []
+    rows = tables.get("comparisons", tables["differences"]).iterrows()
+    return [(pair, row) for pair, (_, row) in zip(facts.pairs, rows, strict=True)]
+
+
+def headline(facts: RhythmFacts, tables: dict[str, pd.DataFrame]) -> str:
+    """Where one thing was measured, in however many dishes."""
+    if not facts.pairs and not facts.terms:
+        return _sentence(tables["rhythms"].iloc[0], True).removesuffix(".")
+    if not facts.pairs:
+        terms = listing(term for term, counts in facts.terms.items() if counts["rhythm"])
+        return f"The rhythm changes with {terms}" if terms else "No term is shown to change the rhythm"
+    differing = [
+        f"{pair.group} against {pair.reference} ({row['changed_in'] or row['change']})"
+        for pair, row in _comparisons(facts, tables)
+        if row["change"] in ("lost", "gained", "changed")
+    ]
+    return f"The rhythm differs in {', '.join(differing)}" if differing else "No difference in rhythm is shown"
 
 
 def findings(facts: RhythmFacts, tables: dict[str, pd.DataFrame]) -> list[str]:
     """Each population's period and half-life, and each difference in period, where those are few."""
     table = tables.get("rhythms_by_group", tables["rhythms"])
-    table, found = table[table["p"].notna()], []
-    is_one_feature = len(tables["rhythms"]) == 1
-    if len(table) <= _MOST_SENTENCES:
-        for _, row in table.iterrows():
-            names = [row["feature"]] * (not is_one_feature or "group" not in row) + (
-                [row["group"]] if "group" in row else []
+    table, is_one_feature, found = table[table["p"].notna()], len(tables["rhythms"]) == 1, []
+    if len(table) > _MOST_SENTENCES:
+        half_life = table["half_life"][table["rhythmic"]].median()
+        found += [f"The rhythms' median half-life is {half_life:.0f} h."] * bool(np.isfinite(half_life))
+    elif facts.groups or facts.terms or not is_one_feature:
+        found += [_sentence(row, is_one_feature) for _, row in table.iterrows()]
+    for pair, row in _comparisons(facts, tables) if is_one_feature else ():
+        if np.isfinite(row["period_difference_lower"]):
+            found.append(
+                f"The period of {pair.group} less that of {pair.reference} is "
+                f"{_with_interval(row, 'period_difference', 2)}, p = {row['period_difference_p']:.2g}."
             )
-            found.append(_sentence(" in ".join(names), row))
-    elif facts.rhythmic and np.isfinite(half_life := table["half_life"][table["rhythmic"]].median()):
-        found.append(f"The rhythms' median half-life is {half_life:.0f} h.")
-    each = tables.get("rhythms_by_subject", tables["rhythms"])
-    if disturbed := int((each["fitted_from"] >= each["fitted_from"].min() + facts.period - 1e-9).sum()):
-        found.append(
-            f"In {counted(disturbed, 'trace')} the first cycle is unlike the rest, and was left out of the fit."
-        )
-    if is_one_feature:
-        for pair, (_, row) in zip(
-            facts.pairs, tables.get("comparisons", tables.get("differences", table[:0])).iterrows(), strict=True
-        ):
-            if np.isfinite(row["period_difference_lower"]):
-                found.append(
-                    f"The period of {pair.group} less that of {pair.reference} is "
-                    f"{_with_interval(row, 'period_difference', 2)}, p = {row['period_difference_p']:.2g}."
-                )
-    elif "rhythms_by_subject" not in tables and len(table) > 2:
+
+    starts = tables.get("rhythms_by_subject", tables["rhythms"])["fitted_from"]
+    if disturbed := int((starts >= starts.min() + facts.period - 1e-9).sum()):
+        found.append(f"In {counted(disturbed, 'trace')} the first cycle is unlike the rest, and was left out.")
+    if "rhythms_by_subject" not in tables and len(table) > 2:
         found.append(f"If the features are dishes of one measure, {spell('dishes', True)} analyses them together.")
+    elif "rhythms_by_subject" in tables and not facts.groups and not facts.terms:
+        found.append(
+            f"All traces are taken as one population. To compare groups, give {spell('samples')} a sheet with a row "
+            f"for each, and {spell('group')}."
+        )
     return found
 
 

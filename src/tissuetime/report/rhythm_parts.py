@@ -25,6 +25,8 @@ def _each_part(facts: PartsFacts, parts: dict[str, Answer]) -> pd.DataFrame:
     for name, part in parts.items():
         row = {facts.by: name, "samples": len(part.study), "tested": part.tables["rhythms"]["p"].count()}
         row["rhythmic features"] = part.facts.rhythmic
+        if part.facts.period_range:
+            row["median period"] = part.tables["rhythms"].query("rhythmic")["period"].median()
         if part.facts.pairs:
             row["differ between groups"] = differences.differing(part.facts.changes)
         rows.append(row | {f"change with {term}": counts["rhythm"] for term, counts in part.facts.terms.items()})
@@ -47,7 +49,7 @@ def parts_page(tables: dict[str, pd.DataFrame], facts: PartsFacts, parts: dict[s
     first, shared = next(iter(parts.values())), tables["shared"]
     somewhere, everywhere = shared["rhythmic_in"] > 0, shared["rhythmic_in"] == len(parts)
     count, column = counted(int(somewhere.sum()), "feature"), facts.by.removeprefix("by_")
-    headline = f"{count} rhythmic in some {column}, and {everywhere.sum():,} in all {len(parts)}"
+    headline = f"{count} rhythmic in some {column}, and {everywhere.sum():,} in every one"
     if first.caveat:
         headline = NAIVE + headline if facts.naive else "No feature could be tested for a rhythm"
     warnings = said_once({name: part.facts.warnings + part.facts.loading for name, part in parts.items()})

@@ -88,10 +88,11 @@ def _rhythm_findings(table: pd.DataFrame, facts: RhythmFacts, description: Descr
     findings = [*facts.warnings, *facts.loading]
     if facts.period_range and facts.rhythmic > 1:
         called = table[table["rhythmic"]]
-        findings.append(
-            f"Their median period is {called['period'].median():.3g} h. For {(called['reason'] != '').sum():,} it is "
-            "at the edge of the range, so the true one may lie beyond, or be a trend."
-        )
+        findings.append(f"The rhythms' median period is {called['period'].median():.3g} h.")
+        if (at_edge := (called["reason"] != "").sum()) and not facts.damped:
+            findings.append(
+                f"For {at_edge:,} it is at the edge of the range, so the true one may lie beyond, or be a trend."
+            )
     if table["p"].notna().any():
         # The base of logs cannot be seen from their values.
         as_given = description.scale is not None and description.scale.name == "log" and description.units != "SDs"
@@ -189,6 +190,8 @@ def measurements(answer: Answer) -> Measurements:
 def _headline(facts: RhythmFacts, tables: dict[str, pd.DataFrame]) -> str:
     if not (tested := int(tables["rhythms"]["p"].count())):
         return "No feature could be tested for a rhythm"
+    if facts.damped and len(tables["rhythms"]) == 1:
+        return recordings.headline(facts, tables)
     if facts.pairs or facts.terms:
         return differences.headline(facts, tables)
     kind = (
@@ -208,7 +211,7 @@ def rhythms_page(answer: Answer) -> Page:
         findings += recordings.findings(facts, tables)
         sections += recordings.sections(facts, tables, answer.study, answer.shown)
     if is_tested:
-        findings += differences.findings(facts, tables)
+        findings += [] if facts.damped and len(tables["rhythms"]) == 1 else differences.findings(facts, tables)
         sections += differences.sections(facts, tables, measured)
     if measured is not None:
         sections.append(_rhythms_section(tables, measured, answer.shown, facts.period))

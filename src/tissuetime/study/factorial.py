@@ -9,7 +9,7 @@ from tissuetime.core.arrays import Array, standardised
 from tissuetime.core.errors import about, listing, require
 from tissuetime.core.record import Run
 from tissuetime.core.spelling import spell
-from tissuetime.io.tables.cells import is_number, simplified, to_number
+from tissuetime.io.tables.cells import is_number, label_value, simplified, to_number
 from tissuetime.study.describe import leave_out
 from tissuetime.study.formula import Formula, Variable, variable_name
 from tissuetime.study.groups import MOST_GROUPS, most_like_a_control
@@ -68,7 +68,7 @@ def _stated_references(factors: list[pd.Series], reference: str) -> set[tuple[st
             return set(zip(cell, levels, strict=True))
     stated = set()
     for word in reference.split(","):
-        found = {(level, own) for own in levels for level in own if level.casefold() == word.strip().casefold()}
+        found = {(level, own) for own in levels for level in own if label_value(level) == label_value(word)}
         known = listing(sorted(set().union(*levels)), 12) or "none"
         require(found, f"{spell('reference')} '{word.strip()}' is no level of a factor. They are {known}.", "reference")
         stated |= found

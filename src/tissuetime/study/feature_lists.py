@@ -1,5 +1,6 @@
 """A list of features, and its background, from the results of rhythms."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
@@ -96,7 +97,7 @@ def _chosen(run: Run, results: EarlierSource, table: EarlierTable, choice: ListC
     """A mask of the rows that are meant, a mask of those on the list, and p-values by which to rank them."""
     every, fdr = np.ones(len(table.cells), bool), table.facts.options.get("fdr") or 0.05
     if choice.pattern:
-        return every, _is_named(table, "pattern", choice.pattern, keep="|="), 1 - table.numbers("probability")
+        return every, _is_named(table, "pattern", choice.pattern), 1 - table.numbers("probability")
     if table.find("term"):
         return _of_term(run, results, table, choice, fdr)
     if choice.which == "rhythmic":
@@ -152,17 +153,16 @@ def _row_keys(table: EarlierTable) -> pd.MultiIndex:
     return pd.MultiIndex.from_arrays([table.text(name) for name in ("feature", table.facts.by) if name])
 
 
-def _is_named(table: EarlierTable, column: str, wanted: str, keep: str = "", option: str = "") -> Array:
-    """Which rows have this label, whatever its case, spaces and punctuation, but for the signs in `keep`."""
+def _is_named(table: EarlierTable, column: str, wanted: str) -> Array:
+    """Which rows have this term or pattern, whatever its case and spaces, and the order of its names."""
 
-    def key(label: str) -> tuple[str, ...]:
-        return simplified(label), *(sign for sign in label if sign in keep)
+    def key(label: str) -> set[frozenset[str]]:
+        return {frozenset(map(simplified, re.split("[=:]", part))) for part in label.split("|")}
 
     labels = table.text(column)
     distinct = [label for label in labels.unique() if label]
     found = [wanted] if wanted in distinct else [label for label in distinct if key(label) == key(wanted)]
-    option = option or column
-    require(len(found) == 1, f"{spell(option)} '{wanted}' is not one of {listing(distinct, 12)}.", option)
+    require(len(found) == 1, f"{spell(column)} '{wanted}' is not one of {listing(distinct, 12)}.", column)
     return np.asarray(labels == found[0])
 
 

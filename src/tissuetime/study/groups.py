@@ -10,6 +10,7 @@ from tissuetime.core.errors import about, listing, require
 from tissuetime.core.matching import matched
 from tissuetime.core.record import Notice, Run
 from tissuetime.core.spelling import spell
+from tissuetime.io.tables.cells import label_value
 from tissuetime.study.describe import covariate, leave_out
 from tissuetime.study.study import Study
 from tissuetime.study.vocabulary import control_score
@@ -82,7 +83,7 @@ def with_reference(
 
 def named_group(names: list[str], wanted: str, option: str = "reference") -> str:
     """A group's name as the sheet spells it."""
-    found = [name for name in names if name.casefold() == wanted.casefold()]
+    found = [name for name in names if label_value(name) == label_value(wanted)]
     require(found, f"{spell(option)} '{wanted}' is not a group. They are {listing(names, 12)}.", option)
     return found[0]
 

@@ -11,7 +11,7 @@ from tissuetime.core.errors import InputError, about, listing, require
 from tissuetime.core.record import Run
 from tissuetime.core.spelling import spell
 from tissuetime.io.dataset import Dataset
-from tissuetime.io.tables.cells import is_number, label_key, simplified, to_number
+from tissuetime.io.tables.cells import is_number, label_value, simplified, to_number
 from tissuetime.study.sheet import Sheet
 
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
@@ -62,14 +62,11 @@ def _matches(sheet: Sheet, column: str, value: str) -> Array:
     """Commas separate several values, unless a label has them itself. A value that no sample has is a typing slip."""
     is_id = simplified(column) == "sample" and not sheet.has(column)
     labels, where = np.unique(sheet.samples.to_numpy(str) if is_id else sheet.text(column), return_inverse=True)
-    keys = [_key(label) for label in labels]
-    values = [value] if _key(value) in keys else value.split(",")
+    keys = [label_value(label) for label in labels]
+    values = [value] if label_value(value) in keys else value.split(",")
     for one in values:
-        require(_key(one) in keys, f"{sheet.place(column)} has no '{one.strip()}'. It has {listing(labels, 12)}.")
-    wanted = set(map(_key, values))
+        require(
+            label_value(one) in keys, f"{sheet.place(column)} has no '{one.strip()}'. It has {listing(labels, 12)}."
+        )
+    wanted = set(map(label_value, values))
     return np.array([key in wanted for key in keys])[where]
-
-
-def _key(label: str) -> object:
-    """Case does not count, and 4 is 4.0."""
-    return to_number(label) if is_number(label) else label_key(label.strip())

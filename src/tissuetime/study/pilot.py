@@ -27,7 +27,7 @@ class Pilot:
     """With groups, its rhythms are those of all groups together."""
 
     rhythms: Tests
-    differences: Tests | None  # where two groups were compared
+    differences: Tests | None  # where two groups were seen to differ
     samples: int
     dof: float  # of the typical feature's variance
     borrowed_dof: float  # the part of that which came from the other features
@@ -64,7 +64,9 @@ def read_pilot(run: Run, results: EarlierSource, part: str | None) -> Pilot:
         compared = open_earlier(run, whole_run(results), "differences")
         chosen = rows_of_part(compared, part)[0] & ~np.isnan(compared.numbers("p"))
         information = 1 / sum(1 / _information(times[groups == name], period) for name in groups.unique())
-        differences = Tests(compared.numbers("p")[chosen], np.zeros(chosen.sum(), bool), information)
+        is_called = compared.numbers("q")[chosen] < 0.05
+        # With no call at all, a projection would only magnify noise.
+        differences = Tests(compared.numbers("p")[chosen], is_called, information) if is_called.any() else None
 
     r2 = np.clip(table.numbers("r2")[rows], 1e-9, 1)
     noise = table.numbers("amplitude")[rows] * np.sqrt(_information(times, period) / 2 * (1 - r2) / r2 / plain_dof)

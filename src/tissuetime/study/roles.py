@@ -19,10 +19,12 @@ from tissuetime.study import vocabulary
 from tissuetime.study.description import Basis, ColumnRole, Role
 from tissuetime.study.layouts.inner_design import FILE
 from tissuetime.study.layouts.sample_names import TIME
+from tissuetime.study.layouts.traces import FEWEST_POINTS
 from tissuetime.study.sheet import Sheet
 
 SOURCE_FILE = "source file"  # the column that tells studies apart, where each has a file
 FEWEST_SUBJECTS, FEWEST_IN_GROUP = 4, 4
+_TIME_IS_IMPLIED = "Leave it out of the formula: every term is crossed with time already."
 _CELLS_OF_TIMES = {"time": r"(?i)[zc]t ?[\d.]+", "day": r"(?i)lh ?[+-]? ?\d.*"}
 
 
@@ -91,7 +93,10 @@ def assign_roles(sheet: Sheet, options: RoleOptions, use: RoleUse, period: float
     taken = {each.column for each in assigned}
     terms = {each.column for each in assigned if each.role == "term"}
     for each in (each for each in assigned if each.column in terms and each.role != "term"):
-        raise InputError(f"'{each.column}' is both in {spell('design')} and {spell(option_for(each.role))}.", "design")
+        fix = _TIME_IS_IMPLIED if each.role == "time" else "Choose one."
+        raise InputError(
+            f"'{each.column}' is both in {spell('design')} and {spell(option_for(each.role))}. {fix}", "design"
+        )
     others = dict.fromkeys(sheet.find(name) for name in options.columns if sheet.has(name))
     assigned += [ColumnRole(column, "other", "option") for column in others if column not in taken]
     free = [column for column in sheet.columns if column not in {*taken, *others} and not _holds_ids(sheet, column)]
@@ -104,6 +109,8 @@ def assign_roles(sheet: Sheet, options: RoleOptions, use: RoleUse, period: float
     for role in use.unasked:
         candidates = [column for column in free if proposed[column] == role]
         if role == "time" and role not in stated:
+            clocks = [column for column in terms if _proposed_role(sheet, column, period) == "time"]
+            require(candidates or not clocks, f"'{listing(clocks)}' holds the times. {_TIME_IS_IMPLIED}", "design")
             chosen[role] = _time_column(sheet, candidates, period, use.needs_time)
         elif role == "group" and role not in stated and not sheet.is_given:
             # Groups in the names of samples or files are compared unasked, since pooling would hide their rhythms.
@@ -174,6 +181,8 @@ def _time_column(sheet: Sheet, candidates: list[str], period: float | None, is_n
     rivals = [column for column in candidates[1:] if not same_times(sheet, candidates[0], column, period)]
     if candidates and not rivals:
         return candidates[0]
+    if rivals and period and (elapsed := _elapsed_time(sheet, candidates, period)):
+        return elapsed
     if rivals and plain:
         raise InputError(
             f"{sheet.name}: the samples' names and the column '{rivals[0]}' give different times. Set {spell('time')} "
@@ -185,6 +194,18 @@ def _time_column(sheet: Sheet, candidates: list[str], period: float | None, is_n
         fix = f"Set {spell('time')} to one of {listing(candidates or sheet.columns, 15)}."
     require(not is_needed, f"{sheet.name}: which column holds the times? {fix}", option="time")
     return None
+
+
+def _elapsed_time(sheet: Sheet, candidates: list[str], period: float) -> str | None:
+    """A recorder writes both the time of day and the time since it started. Only the second tells its days apart."""
+    try:
+        times = {column: sheet.times(column, period) for column in candidates}
+    except InputError:
+        return None
+    others = [column for column, own in times.items() if own.kind != "clock"]
+    if len(others) != 1 or len(np.unique(hours := times[others[0]].values)) < FEWEST_POINTS:
+        return None
+    return others[0] if np.nanmax(hours) - np.nanmin(hours) > 2 * period else None
 
 
 def same_times(sheet: Sheet, first: str, second: str, period: float | None) -> bool:

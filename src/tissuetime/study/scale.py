@@ -94,7 +94,7 @@ def samples_on_another_scale(data: Dataset) -> Array:
     highest = np.fmax.reduce(data.values, axis=1, initial=-np.inf)
     linear, small = highest > LARGEST_LOG, np.isfinite(highest) & (highest <= LARGEST_LOG)
     none = np.zeros(len(highest), bool)
-    if data.declared_scale is not None or not (linear.any() and small.any()):
+    if data.declared_scale is not None or data.values.shape[1] < 3 or not (linear.any() and small.any()):
         return none
     large_values, small_values = data.values[_spaced(np.flatnonzero(linear), 200)], data.values[small]
     levels = observed_mean(np.log2(np.where(large_values > 0, large_values, np.nan)))

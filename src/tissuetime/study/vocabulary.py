@@ -24,6 +24,7 @@ _HEAD_WORDS: dict[Kind, frozenset[str]] = {
     ),
     "replicate": _set("replicate rep"),
     "other": _set(
+        "timestamp datetime "
         "time timeh timepoint hour hours day days date phase zt dlmo age sex bmi pmi rin weight bodyweight dose parity "
         "losses cohort study visit sample id diagnosis strain cage litter order"
     ),
@@ -33,7 +34,7 @@ _SUFFIXES = _set("id no nr num number code index name")
 _PREPOSITIONS = _set("at in of on per since from to after before")
 
 # A column of sampling times has one of the first words, and no word but these and a unit: `ischemic_time` is not one.
-_TIME_WORDS = _set("time times timeh timepoint hour hours zt ct tod phase")
+_TIME_WORDS = _set("time times timeh timepoint timestamp datetime hour hours zt ct tod phase")
 _DAY_WORDS = _set("lh lhday day reportedday")
 _TIME_QUALIFIERS = _set(
     "point of the day in collection collected sampling sample harvest draw sacrifice death clock local true zeitgeber "
@@ -60,7 +61,7 @@ _ANNOTATION = re.compile(r"(?i)\b(mw|kda|mass|score|coverage|peptides|psms|[pq][
 
 _CONTROL_WORDS = _set(
     "control controls ctrl ctl ctr con healthy normal wt wild wildtype vehicle veh dmso pbs saline sham mock placebo "
-    "untreated baseline standard std regular chow nc ncd lfd low lean adlib young flox littermate"
+    "untreated none baseline standard std regular chow nc ncd lfd low lean adlib young flox littermate"
 )
 _CASE_WORDS = _set(
     "ko dko cko knockout kd knockdown null mutant mut case patient patients disease treated high hfd obese old aged "
@@ -127,6 +128,11 @@ def describes_samples(name: str) -> bool:
 def names_times(name: str) -> bool:
     """Whether a heading is such as `Time (h)`, and not a sample's name such as `ZT4` or a gene's such as `CT55`."""
     return mentions_samples(name) and kind_of(name) == "time"
+
+
+def is_instruments_log(name: str) -> bool:
+    """Whether a column beside a plate's wells is such as the temperature or the number of the reading."""
+    return words_of(name)[:1] in (["temp"], ["temperature"], ["cycle"], ["read"], ["humidity"])
 
 
 def names_samples(name: str) -> bool:

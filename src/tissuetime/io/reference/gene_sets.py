@@ -56,7 +56,9 @@ def _rows(source: TableSource, is_measured: Callable[[str], bool]) -> _Rows:
     some = lines[:_ROWS_GLIMPSED]
     if any("\t" in line for line in some):
         return [[cell.strip().strip('"') for cell in line.split("\t")] for line in lines]
-    if any(is_measured(line.strip()) and "," in line for line in some):  # one name on each line, commas and all
+    if any(
+        "," in line and ";" not in line and is_measured(line.strip()) for line in some
+    ):  # one name on each line, commas and all
         return [[line.strip()] for line in lines]
     separator = max(",;", key=lambda mark: sum(mark in line for line in some))
     return [[cell.strip() for cell in row] for row in csv.reader(lines, delimiter=separator)]
@@ -64,10 +66,12 @@ def _rows(source: TableSource, is_measured: Callable[[str], bool]) -> _Rows:
 
 def _genes_in(cell: str, is_measured: Callable[[str], bool]) -> list[str]:
     """A compound's name may hold commas. Otherwise they separate genes, or come before a publisher's weight."""
-    if not re.search(r"[,;/ ]", cell) or is_measured(cell):
+    if ";" in cell:
+        return [gene.strip() for gene in cell.split(";")]
+    if not re.search(r"[,/]", cell) or is_measured(cell):
         return [cell]
     cell = re.sub(r",\s*-?[\d.]+$", "", cell)
-    return [cell] if is_measured(cell) or re.search(r"\d,\d", cell) else re.split(r"\s*[,;/]\s*", cell)
+    return [cell] if is_measured(cell) or re.search(r"\d,\d", cell) else re.split(r"\s*[,/]\s*", cell)
 
 
 def _share(cells: Iterable[str], is_measured: Callable[[str], bool]) -> float:

@@ -86,6 +86,11 @@ def simplified(name: str) -> str:
     return re.sub(r"[\W_]+", "", name).casefold()
 
 
+def as_well(name: str) -> str:
+    """A1 for the well A01. Any other name stays as it is."""
+    return re.sub(r"^([A-Za-z])0(?=\d$)", r"\1", str(name))
+
+
 def guard_formula(text: str) -> str:
     """Put an apostrophe before text that a spreadsheet would run."""
     return "'" + text if FORMULA.match(text) and not is_number(text) else text
@@ -99,6 +104,11 @@ def unguard_formula(text: str) -> str:
 def label_key(label: str) -> str:
     """What two spellings of one label share, whatever their case and however their accents are encoded."""
     return unicodedata.normalize("NFKC", label).casefold()
+
+
+def label_value(label: str) -> object:
+    """What a label is matched by, where a user names it: case does not count, and 4 is 4.0."""
+    return to_number(label) if is_number(label) else label_key(label.strip())
 
 
 def commonest_spellings(labels: Iterable[str], counts: Iterable[int]) -> list[str]:

@@ -11,6 +11,18 @@ SMALLEST_SET, LARGEST_SET = 5, 500
 FEW_SETS = 20
 
 
+def chosen_background(tested: set[str], annotated: set[str], sets: int, wanted: str) -> tuple[str, set[str]]:
+    """Its kind, and its genes.
+
+    The genes that a collection for the whole genome lacks are little studied and faintly expressed, and so seldom
+    called. Against those, every large set would seem enriched.
+    """
+    is_genome_wide = sets > FEW_SETS and 2 * len(tested & annotated) > len(tested)
+    if wanted == "annotated" or (wanted == "auto" and is_genome_wide):
+        return "annotated", tested & annotated
+    return "tested", tested
+
+
 def testable_sets(sets: dict[str, set[str]], measured: set[str]) -> dict[str, set[str]]:
     """Each set's measured genes. A large collection loses its smallest and largest sets; a user's few all count."""
     within = {name: genes & measured for name, genes in sets.items()}

@@ -139,7 +139,7 @@ def with_comparisons(
         tables, whole = changes.comparison_tables(of_pairs, pairs, analysis.by_group, analysis.rhythms, criteria)
         analysis = replace(analysis, pairs=pairs, comparisons=tables, differences=whole)
     if of_terms:
-        terms, effects = changes.term_tables(of_terms, analysis.rhythms, criteria)
+        terms, effects = changes.term_tables(of_terms, analysis.by_group, analysis.rhythms, criteria)
         analysis = replace(analysis, terms=terms, effects=effects)
     return analysis
 

@@ -43,6 +43,9 @@ def comparison_tables(
     p = simes(np.array([each.p for each in tested]))
     if len(pairs) > 1:
         own_q = np.maximum(own_q, weighted_q(p, shared_q))
+    own_q = np.maximum(
+        own_q, [_least_q([by_group[pair.group], by_group[pair.reference], pooled], criteria) for pair in pairs]
+    )
     tables = {
         pair.name: _classed(each, q, by_group[pair.reference], by_group[pair.group], pooled, criteria)
         for pair, each, q in zip(pairs, tested, own_q, strict=True)
@@ -50,6 +53,11 @@ def comparison_tables(
     if len(pairs) == 1:
         return tables, tables[pairs[0].name]
     return tables, _together(tables, p, np.fmin.reduce(own_q), criteria.difference_q)
+
+
+def _least_q(rhythms: list[pd.DataFrame], criteria: Criteria) -> Array:
+    """With a least amplitude, a difference counts only as far as one of these tables shows so large a rhythm."""
+    return np.asarray(np.nan_to_num(np.fmin.reduce([table["q"] for table in rhythms])) * bool(criteria.min_amplitude))
 
 
 def _classed(
@@ -139,12 +147,13 @@ def _together(comparisons: dict[str, pd.DataFrame], p: Array, q: Array, fdr: flo
 
 
 def term_tables(
-    tested: dict[str, Tested], pooled: pd.DataFrame, criteria: Criteria
+    tested: dict[str, Tested], by_group: dict[str, pd.DataFrame], pooled: pd.DataFrame, criteria: Criteria
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The tests of each term, and the effects of each of its comparisons. Each term has its own q-values."""
     terms, effects = {}, {}
     for term, each in tested.items():
-        q, level_q = weighted_q(each.p, pooled["q"].to_numpy()), false_discovery_rate(each.level_p)
+        q = np.maximum(weighted_q(each.p, pooled["q"].to_numpy()), _least_q([*by_group.values(), pooled], criteria))
+        level_q = false_discovery_rate(each.level_p)
         terms[term] = pd.DataFrame(
             {"p": each.p, "q": q, "level_p": each.level_p, "level_q": level_q, "reason": each.reason}
         )

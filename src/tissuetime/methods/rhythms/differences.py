@@ -1,17 +1,18 @@
 """Whether conditions differ in rhythm, and by how much in level, amplitude and peak."""
 
 from dataclasses import dataclass, replace
-from itertools import islice
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from tissuetime.core.arrays import Array
-from tissuetime.methods.rhythms.effects import effects
-from tissuetime.methods.rhythms.hypotheses import Comparison, Hypothesis
+from tissuetime.methods.rhythms.effects import SignedWaves, effects
+from tissuetime.methods.rhythms.hypotheses import Hypothesis
 from tissuetime.methods.rhythms.significance import with_hidden_factors
 from tissuetime.methods.rhythms.tables import reasons
 from tissuetime.modelling.bases import harmonic_design
+from tissuetime.modelling.design import Design
 from tissuetime.modelling.estimates import ContrastEstimate
 from tissuetime.modelling.linear import LinearModel
 from tissuetime.study.diagnostics.sampling import distinct_phases
@@ -48,15 +49,14 @@ def compare(
         model = _with_shared_harmonics(model, hypotheses)
     design, count = model.design, len(hypotheses)
     comparisons = [comparison for each in hypotheses for comparison in each.comparisons]
-    fit = model.fit(
-        *(each.rhythm_contrast(design) for each in hypotheses),
-        *(each.level_contrast(design) for each in hypotheses),
-        *(design.wave_at(each.conditions) for each in comparisons),
-    )
+    sums = comparisons + [each.by_cell for each in comparisons if each.by_cell is not None]
+    rhythm_contrasts = [each.rhythm_contrast(design) for each in hypotheses]
+    level_contrasts = [each.level_contrast(design) for each in hypotheses]
+    fit = model.fit(*rhythm_contrasts, *level_contrasts, *(design.wave_at(each.conditions) for each in sums))
     of_rhythms, of_levels = fit.estimates[:count], fit.estimates[count : 2 * count]
-    remaining = iter(fit.estimates[2 * count :])
-    of_conditions = [list(islice(remaining, len(each.comparisons))) for each in hypotheses]
-    asymmetries = [_asymmetry(model, *pair) for pair in zip(hypotheses, of_conditions, strict=True)]
+    waves_of = dict(zip(sums, fit.estimates[2 * count :], strict=True))
+    amplitudes = [_shared_amplitude([waves_of[own] for own in each.comparisons], design) for each in hypotheses]
+    asymmetries = [_asymmetry(model, *pair) for pair in zip(rhythm_contrasts, amplitudes, strict=True)]
 
     def p_values(estimates: list[ContrastEstimate]) -> Array:
         pairs = zip(estimates, asymmetries, strict=True)
@@ -73,30 +73,34 @@ def compare(
 
     tested, size = [], 2 * design.harmonics
     for place, hypothesis in enumerate(hypotheses):
-        tables = {}
-        for number, (each, waves) in enumerate(zip(hypothesis.comparisons, of_conditions[place], strict=True)):
+        levels, tables = of_levels[place], {}
+        levels = replace(
+            levels, covariance=levels.covariance + _asymmetry(model, level_contrasts[place], amplitudes[place])
+        )
+        for number, each in enumerate(hypothesis.comparisons):
             rows = slice(number * size, (number + 1) * size)
-            waves = _matching_the_test(
-                model, each, waves, of_rhythms[place].part(rows), asymmetries[place][:, rows, rows]
+            test_of = partial(
+                _as_tested, of_rhythms[place].part(rows), asymmetries[place][:, rows, rows], reason[place]
             )
-            waves = replace(waves, value=np.where(reason[place, :, None] == "", waves.value, np.nan))
-            tables[each.name] = effects(
-                waves, each.signs, of_levels[place].part(slice(number, number + 1)), level, periods
-            )
-        tested.append(Tested(found.p[place], of_levels[place].p_value(), reason[place], tables))
+            conditions = test_of(waves_of[each], each.signs)
+            cells = conditions if each.by_cell is None else test_of(waves_of[each.by_cell], each.by_cell.signs)
+            tables[each.name] = effects(conditions, cells, levels.part(slice(number, number + 1)), level, periods)
+        tested.append(Tested(found.p[place], levels.p_value(), reason[place], tables))
     return Differences(tested, found.factors)
 
 
-def _matching_the_test(
-    model: LinearModel, comparison: Comparison, waves: ContrastEstimate, difference: ContrastEstimate, asymmetry: Array
-) -> ContrastEstimate:
-    """The conditions' waves, with the degrees of freedom and the covariance that their difference was tested with."""
-    signs, covariance = comparison.signs, waves.covariance
+def _as_tested(
+    difference: ContrastEstimate, asymmetry: Array, reason: Array, waves: ContrastEstimate, signs: Array
+) -> SignedWaves:
+    """Conditions' waves, with the degrees of freedom and the covariance that their difference was tested with."""
     if difference.is_cluster_robust:  # which is shrunk for each contrast apart, so that the two disagree
-        to_difference = np.kron(signs, np.eye(2 * model.design.harmonics))
-        asymmetry = asymmetry + difference.covariance - to_difference @ covariance @ to_difference.T
-    added = np.kron(np.outer(signs, signs) / len(signs) ** 2, asymmetry)
-    return replace(difference, value=waves.value, covariance=covariance + added)
+        to_difference = np.kron(signs, np.eye(difference.value.shape[1]))
+        asymmetry = asymmetry + difference.covariance - to_difference @ waves.covariance @ to_difference.T
+    covariance = waves.covariance
+    if asymmetry.any():
+        covariance = covariance + np.kron(np.outer(signs, signs) / (signs @ signs) ** 2, asymmetry)
+    value = np.where(reason[:, None] == "", waves.value, np.nan)
+    return SignedWaves(replace(difference, value=value, covariance=covariance), signs)
 
 
 def _with_shared_harmonics(model: LinearModel, hypotheses: list[Hypothesis]) -> LinearModel:
@@ -104,26 +108,30 @@ def _with_shared_harmonics(model: LinearModel, hypotheses: list[Hypothesis]) -> 
     cycles = model.usual_cycles
     if distinct_phases(cycles, 1) < _PHASES_FOR_HARMONICS or model.design.harmonics > 1:
         return model
-    if all(np.allclose(_leaks(model, each), 0) for each in hypotheses):
+    if not any(_leaks(model, each.rhythm_contrast(model.design)).any() for each in hypotheses):
         return model
     return model.adjusted_for("second and third harmonics", harmonic_design(cycles, 1, 3)[:, 3:])
 
 
-def _leaks(model: LinearModel, hypothesis: Hypothesis) -> Array:
-    """What each unfitted harmonic of a wave of amplitude 1 adds to the contrast."""
+def _leaks(model: LinearModel, contrast: Array) -> Array:
+    """What each unfitted harmonic of a wave of amplitude 1 adds to a contrast."""
     cycles = model.usual_cycles
-    solution = hypothesis.rhythm_contrast(model.design) @ np.linalg.pinv(model.design.matrix(cycles), 1e-8)
-    return np.hstack(
-        [size * solution @ harmonic_design(cycles, 1 / harmonic)[:, 1:] for harmonic, size in _HARMONIC_SIZES.items()]
-    )
+    solution = contrast @ np.linalg.pinv(model.design.matrix(cycles), 1e-8)
+    leaks = [size * solution @ harmonic_design(cycles, 1 / order)[:, 1:] for order, size in _HARMONIC_SIZES.items()]
+    return np.hstack(leaks).round(10)
 
 
-def _asymmetry(model: LinearModel, hypothesis: Hypothesis, conditions: list[ContrastEstimate]) -> Array:
+def _shared_amplitude(conditions: list[ContrastEstimate], design: Design) -> Array:
+    """The least amplitude of any condition's first harmonic."""
+    values = np.hstack([each.value for each in conditions])
+    first_harmonics = values.reshape(len(values), -1, 2 * design.harmonics)[..., :2]
+    return np.asarray(np.nan_to_num(np.linalg.norm(first_harmonics, axis=2).min(axis=1)))
+
+
+def _asymmetry(model: LinearModel, contrast: Array, amplitude: Array) -> Array:
     """What unfitted harmonics add to a difference's covariance. It is zero if the conditions were sampled alike.
 
     Groups sampled at different hours see different parts of an asymmetric wave, which would pass for a difference.
     """
-    leaks, values = _leaks(model, hypothesis), np.hstack([each.value for each in conditions])
-    first_harmonics = values.reshape(len(values), -1, 2 * model.design.harmonics)[..., :2]
-    shared_amplitude = np.linalg.norm(first_harmonics, axis=2).min(axis=1)
-    return np.asarray(leaks @ leaks.T / 2 * np.nan_to_num(shared_amplitude)[:, None, None] ** 2)
+    leaks = _leaks(model, contrast)
+    return np.asarray(leaks @ leaks.T / 2 * amplitude[:, None, None] ** 2)

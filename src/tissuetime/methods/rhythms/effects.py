@@ -1,6 +1,7 @@
 """The size of a difference between conditions, in amplitude, peak, level and period, with its interval."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -34,12 +35,12 @@ class Effect:
         return cls.of(estimate, estimate.value[:, 0], np.ones_like(estimate.value), level)
 
     @classmethod
-    def between(cls, own: Array, reference: Array, level: float, cycle: float | None = None) -> Self:
+    def between(cls, own: Array, reference: Array, level: float) -> Self:
         """From two independent estimates, each as rows of value, lower and upper. Their intervals may be lopsided.
 
-        This is the method of variance estimates recovery (Zou and Donner 2008). With a `cycle`, they are on a circle.
+        This is the method of variance estimates recovery (Zou and Donner 2008).
         """
-        value = circle.difference(own[0], reference[0], cycle)
+        value = own[0] - reference[0]
         below = np.hypot(own[0] - own[1], reference[2] - reference[0])
         above = np.hypot(own[2] - own[0], reference[0] - reference[1])
         z_score = ratio(np.abs(value), np.where(value > 0, below, above)) * special.ndtri((1 + level) / 2)
@@ -62,26 +63,49 @@ class Effect:
         return {f"{name}_difference{ending}": column for ending, column in ends.items()}
 
 
+@dataclass(frozen=True)
+class SignedWaves:
+    """Some conditions' waves, each in turn, with the weights by which they are summed."""
+
+    estimate: ContrastEstimate
+    signs: Array
+
+    @cached_property
+    def parts(self) -> list[ContrastEstimate]:
+        """Each condition's wave."""
+        size = self.estimate.value.shape[1] // len(self.signs)
+        return [self.estimate.part(slice(size * place, size * (place + 1))) for place in range(len(self.signs))]
+
+    @cached_property
+    def shapes(self) -> list[waves.Shape]:
+        """Each condition's amplitude and peak."""
+        return [waves.shape(part.value) for part in self.parts]
+
+    def amplitude(self, level: float) -> Effect:
+        """The sum of the amplitudes."""
+        total = self.signs @ np.array([shape.amplitude for shape in self.shapes])
+        gradients = [sign * shape.amplitude_gradient for sign, shape in zip(self.signs, self.shapes, strict=True)]
+        return Effect.of(self.estimate, total, np.hstack(gradients), level)
+
+    def peak(self, level: float) -> Effect:
+        """The sum of the peaks, in cycles, the short way round."""
+        total = circle.difference(self.signs @ np.array([shape.peak for shape in self.shapes]), 0, 1)
+        gradients = [sign * shape.peak_gradient for sign, shape in zip(self.signs, self.shapes, strict=True)]
+        weakest_p = np.max([part.p_value() for part in self.parts], axis=0)
+        return Effect.of(self.estimate, total, np.hstack(gradients), level).given_rhythms(weakest_p, level, 0.5)
+
+
 def effects(
-    conditions: ContrastEstimate, signs: Array, levels: ContrastEstimate, level: float, periods: Array | float
+    conditions: SignedWaves, cells: SignedWaves, levels: ContrastEstimate, level: float, periods: Array | float
 ) -> pd.DataFrame:
-    """The signed sums of the conditions' amplitudes, peaks and mesors. `conditions` has each one's wave in turn."""
-    size = conditions.value.shape[1] // len(signs)
-    parts = [conditions.part(slice(start, start + size)) for start in range(0, size * len(signs), size)]
-    shapes = [waves.shape(part.value) for part in parts]
-    gradient_signs = np.repeat(signs, size)
+    """The differences in amplitude, peak and mesor.
 
-    amplitudes = np.array([shape.amplitude for shape in shapes])
-    amplitude_gradient = np.hstack([shape.amplitude_gradient for shape in shapes]) * gradient_signs
-    amplitude = Effect.of(conditions, signs @ amplitudes, amplitude_gradient, level)
-
-    shift = circle.difference(signs @ np.array([shape.peak for shape in shapes]), 0, 1)
-    peak_gradient = np.hstack([shape.peak_gradient for shape in shapes]) * gradient_signs
-    weakest_p = np.max([part.p_value() for part in parts], axis=0)
-    peak = Effect.of(conditions, shift, peak_gradient, level).given_rhythms(weakest_p, level, 0.5).times(periods)
-
-    columns = amplitude.columns("amplitude") | peak.columns("peak") | Effect.of_one_row(levels, level).columns("mesor")
-    return pd.DataFrame(columns | {"larger_amplitude": amplitudes.max(axis=0), "period": periods})
+    A mean of waves that peak apart is smaller than they are, so the amplitudes are those of the cells.
+    """
+    columns = cells.amplitude(level).columns("amplitude") | conditions.peak(level).times(periods).columns("peak")
+    columns |= Effect.of_one_row(levels, level).columns("mesor")
+    larger = np.max([shape.amplitude for shape in cells.shapes], axis=0)
+    return pd.DataFrame(columns | {"larger_amplitude": larger, "period": periods})
 
 
 def bounded(table: pd.DataFrame, name: str, stem: str | None = None) -> Array:

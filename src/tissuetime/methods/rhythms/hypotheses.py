@@ -17,13 +17,15 @@ from tissuetime.study.study import Study
 _LOW_AND_HIGH = (0.1, 0.9)  # the quantiles of a quantity between which its effect is given
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Comparison:
     """One condition less another, or for an interaction a difference of such differences."""
 
     name: str
     conditions: Array  # (conditions, columns): each is a row of the model matrix of the rhythm's formula
     signs: Array  # (conditions,)
+    # Where each condition is a mean over other factors' levels: the same sum over those cells, each with its share.
+    by_cell: "Comparison | None" = None
 
     @property
     def row(self) -> Array:
@@ -78,15 +80,21 @@ def of_terms(study: Study) -> list[Hypothesis]:
     grid = _grid(study, dict(zip(names, steps, strict=True)), means)
     columns = Terms.from_formula(study.rhythm_formula, grid).columns
 
-    def condition(term: tuple[int, ...], values: tuple[object, ...]) -> Array:
+    def cells(term: tuple[int, ...], values: tuple[object, ...]) -> Array:
         fixed = means | {names[place]: value for place, value in zip(term, values, strict=True)}
         rows = np.all([grid[name] == value for name, value in fixed.items()], axis=0)
-        return np.asarray(columns[rows].mean(axis=0))
+        return np.asarray(columns[rows])
 
     def comparison(term: tuple[int, ...], chosen: tuple[_Step, ...]) -> Comparison:
-        conditions = [condition(term, values) for values in product(*(step.values for step in chosen))]
+        conditions = np.array([cells(term, values) for values in product(*(step.values for step in chosen))])
         signs = np.prod(list(product((-1, 1), repeat=len(term))), axis=1)
-        return Comparison(", by ".join(step.name for step in chosen), np.array(conditions), signs)
+        name, count = ", by ".join(step.name for step in chosen), conditions.shape[1]
+        by_cell = (
+            Comparison(name, conditions.reshape(-1, columns.shape[1]), signs.repeat(count) / count)
+            if count > 1
+            else None
+        )
+        return Comparison(name, conditions.mean(axis=1), signs, by_cell)
 
     return [
         Hypothesis(formula.name_of(term), [comparison(term, own) for own in product(*(steps[place] for place in term))])

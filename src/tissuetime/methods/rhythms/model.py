@@ -12,6 +12,7 @@ from tissuetime.methods.rhythms.criteria import Criteria
 from tissuetime.modelling.autocorrelation import autocorrelation
 from tissuetime.modelling.count_weights import count_weights
 from tissuetime.modelling.linear import LinearModel
+from tissuetime.modelling.noise_trend import weights_along
 from tissuetime.modelling.subjects import subject_penalty
 from tissuetime.study.diagnostics.confounders import LEAST_SHARE, share_following
 from tissuetime.study.inferred_times import FeatureTimes
@@ -67,6 +68,12 @@ def moderated_model(study: Study, inferred: FeatureTimes | None, criteria: Crite
     if study.depths is not None and (weights := count_weights(model, np.nan_to_num(study.depths, nan=1))) is not None:
         model = replace(model, weights=weights)
         steps.append("Counts were weighted by their precision, from the trend of variance on the fitted count.")
+
+    quantities = study.variables[study.quantities].to_numpy(float)
+    if quantities.size and (precisions := weights_along(model.take_features(some), quantities)) is not None:
+        weights = precisions[:, None] * (np.ones(model.values.shape) if model.weights is None else model.weights)
+        model = replace(model, weights=weights)
+        steps.append("Samples were weighted by the trend of the features' variance on the quantities in the design.")
 
     is_one_series = inferred is None and model.subjects is None
     if is_one_series and (found := autocorrelation(model.take_features(some), study.groups)):

@@ -21,21 +21,32 @@ class Peaks:
             return np.array([table[name].to_numpy(float) for table in tables.values()])
 
         self.names, self.period, self.level = list(tables), period, level
-        self.is_tested, self.is_rhythmic = ~np.isnan(stacked("p")), stacked("rhythmic") == 1
+        self.p, self.is_rhythmic = stacked("p"), stacked("rhythmic") == 1
+        self.is_tested = ~np.isnan(self.p)
         self.times = np.where(self.is_rhythmic, stacked("peak_time"), np.nan)
+        self.periods = np.full(self.p.shape[1], float(period))  # each feature's, where it was searched for
+        if all("period_lower" in table for table in tables.values()):
+            self.periods = np.nan_to_num(
+                observed_mean(np.where(self.is_rhythmic, stacked("period"), np.nan)), nan=period
+            )
         # The intervals used t quantiles, so these errors are a little too large, which is safe.
         half_widths = (stacked("peak_upper") - stacked("peak_lower")) / 2
         self.variances = np.where(self.is_rhythmic, (half_widths / special.ndtri((1 + level) / 2)) ** 2 + 1e-12, np.nan)
 
+    def _lags(self, times: Array, others: Array) -> Array:
+        return np.asarray(circle.difference(times / self.periods, others / self.periods, 1) * self.periods)
+
     def by_feature(self) -> pd.DataFrame:
         """Where each feature is rhythmic, its mean peak there, and Cochran's test of whether those peaks differ."""
-        count, points = self.is_rhythmic.sum(axis=0), circle.to_point(self.times, self.period)
-        mean = circle.to_time(observed_mean(points), self.period)
-        weighted_mean = circle.to_time(observed_mean(points / self.variances[..., None]), self.period)
-        squares = circle.difference(self.times, weighted_mean, self.period) ** 2 / self.variances
+        count, points = self.is_rhythmic.sum(axis=0), circle.to_point(self.times / self.periods, 1)
+        mean = circle.to_time(observed_mean(points), 1) * self.periods
+        weighted_mean = circle.to_time(observed_mean(points / self.variances[..., None]), 1) * self.periods
+        squares = self._lags(self.times, weighted_mean) ** 2 / self.variances
         is_testable = (count > 1) & ~np.isnan(weighted_mean)
         p = np.where(is_testable, special.chdtrc(np.maximum(count - 1, 1), np.nansum(squares, axis=0)), np.nan)
-        offsets = circle.difference(self.times, mean, self.period)
+        # Two false calls among many parts have random peaks, so it must also be shown that two parts have a rhythm.
+        p = np.maximum(p, np.minimum(np.sort(self.p, axis=0)[1] * (self.is_tested.sum(axis=0) - 1), 1))
+        offsets = self._lags(self.times, mean)
         table = {
             "tested_in": self.is_tested.sum(axis=0),
             "rhythmic_in": count,
@@ -52,7 +63,7 @@ class Peaks:
         for first, second in combinations(range(len(self.names)), 2):
             tested = self.is_tested[first] & self.is_tested[second]
             in_first, in_second = (self.is_rhythmic[place] & tested for place in (first, second))
-            lags = circle.difference(self.times[second], self.times[first], self.period)[in_first & in_second]
+            lags = self._lags(self.times[second], self.times[first])[in_first & in_second]
             variances = (self.variances[first] + self.variances[second])[in_first & in_second]
             rows.append(
                 {

@@ -5,14 +5,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from tissuetime.core.arrays import Array, codes, groups_of
+from tissuetime.core.arrays import Array, codes, group_means, groups_of
 from tissuetime.core.errors import listing, require
 from tissuetime.core.spelling import spell
 from tissuetime.core.statistics import false_discovery_rate
 from tissuetime.methods.rhythms import hypotheses, traces
 from tissuetime.methods.rhythms.analysis import Analysis, with_comparisons
 from tissuetime.methods.rhythms.criteria import Criteria
-from tissuetime.methods.rhythms.population import Dishes, compare_dishes, compare_two_traces, population_table
+from tissuetime.methods.rhythms.dish_differences import compare_dishes, compare_two_traces
+from tissuetime.methods.rhythms.periods import EDGE
+from tissuetime.methods.rhythms.population import Dishes, population_table
 from tissuetime.methods.rhythms.tables import with_calls
 from tissuetime.study.groups import Pair
 from tissuetime.study.layouts.traces import FEWEST_POINTS
@@ -38,6 +40,17 @@ def is_recording(study: Study) -> bool:
     return bool(np.mean([is_dense(study.times[rows]) for rows in groups_of(dish_codes(study))]) >= 0.5)
 
 
+def require_hours(study: Study) -> None:
+    """Many points within less than a cycle are more likely days than hours, and a period cannot be found in them."""
+    span = np.ptp(study.times)
+    require(
+        study.description.time_unit or study.time_points.max() < FEWEST_POINTS or span > 0.8 * study.period,
+        f"The times span only {span:.3g} h, which is too short to find a period. If they are days, put that in their "
+        "heading, as in 'Time (days)'.",
+        option="time",
+    )
+
+
 def analyse_recording(study: Study, pairs: list[Pair], criteria: Criteria) -> Analysis:
     """`rhythms` is of the population where there are several dishes, and `by_subject` has each one's own."""
     members = groups_of(dish_codes(study))
@@ -47,12 +60,12 @@ def analyse_recording(study: Study, pairs: list[Pair], criteria: Criteria) -> An
         _called(population_table(dishes, criteria), criteria),
         np.ones(len(study)),
         steps=_steps(len(members)),
-        warnings=_warnings(firsts),
+        warnings=_warnings(dishes, firsts),
         is_recording=True,
         by_subject=_named(dishes, firsts) if len(members) > 1 else None,
     )
     by_group = {
-        name: _called(population_table(dishes.take(firsts.groups == code), criteria), criteria)
+        name: _called(population_table(dishes.of_group(code), criteria), criteria)
         for code, name in enumerate(study.group_names)
     }
     design = firsts.design()
@@ -107,7 +120,31 @@ def _steps(dishes: int) -> list[str]:
     return [population] * (dishes > 1)
 
 
-def _warnings(firsts: Study) -> list[str]:
-    alone = [name for code, name in enumerate(firsts.group_names) if (firsts.groups == code).sum() == 1]
-    warning = f"There is one trace of {listing(alone)}, so a difference between groups may only be one between dishes."
-    return [warning] * bool(alone)
+def _warnings(dishes: Dishes, firsts: Study) -> list[str]:
+    def names(traces: Array) -> str:
+        if len(firsts) == 1:
+            return listing(firsts.features[traces[0]])
+        return listing(firsts.labels("subject" if firsts.has("subject") else "group")[traces.any(axis=1)])
+
+    alone = listing(name for code, name in enumerate(firsts.group_names) if (firsts.groups == code).sum() == 1)
+    is_rhythmic, is_unfitted = dishes.column("rhythmic"), np.isnan(dishes.column("p").astype(float))
+    at_edge, unfitted = (
+        names(is_rhythmic & (dishes.column("reason") == EDGE)),
+        names(is_unfitted & ~is_unfitted.all(axis=0)),
+    )
+    usually_rhythmic = group_means(is_rhythmic * 1.0, firsts.groups)[firsts.groups] > 0.5
+    odd = names(~is_rhythmic & ~is_unfitted & usually_rhythmic)
+    sentences = [
+        (
+            at_edge,
+            f"The period of {at_edge} is at the edge of the range, and may lie beyond. Widen {spell('period_range')}.",
+        ),
+        (alone, f"There is one trace of {alone}, so a difference between groups may only be one between dishes."),
+        (unfitted, f"These traces are constant, empty or too short, and are left out: {unfitted}."),
+        (
+            odd,
+            f"No rhythm is shown in {odd}, unlike the rest of the group. Such a trace counts in the mean "
+            f"amplitude and level; if its dish died, leave it out with {spell('only')}.",
+        ),
+    ]
+    return [sentence for applies, sentence in sentences if applies]

@@ -43,7 +43,7 @@ def trace_table(times: Array, values: Array, criteria: Criteria) -> pd.DataFrame
         if is_varied.any():
             parts.append(_fitted(own_times, own[:, is_varied], criteria).set_axis(traces[is_varied]))
     table = pd.concat([part for part in parts if len(part)]).sort_index().reindex(columns=COLUMNS)
-    return table.assign(mesor=observed_mean(values))
+    return table.assign(mesor=np.where(table["p"].isna(), np.nan, observed_mean(values)))
 
 
 def _fitted(times: Array, values: Array, criteria: Criteria) -> pd.DataFrame:
@@ -57,14 +57,12 @@ def _fitted(times: Array, values: Array, criteria: Criteria) -> pd.DataFrame:
     # The later cycles alone give the estimates, where the first one pulls them beyond their own error.
     pull = replace(later.estimate, value=whole.estimate.value - later.estimate.value).part(slice(-2, None))
     is_disturbed = (pull.p_value() < 0.05) & (p < 0.05) & (cycles[-1] - 1 >= FEWEST_CYCLES)
-    fit = whole.with_rows_of(later, is_disturbed)
-    wave, quantile = fit.estimate.part(slice(-2)), fit.estimate.t_quantile(criteria.level)
+    estimate = whole.estimate.with_rows_of(later.estimate, is_disturbed)
+    wave, quantile = estimate.part(slice(-2)), estimate.t_quantile(criteria.level)
     shape = waves.shape(wave.value)
 
-    frequency, damping = (fit.estimate.value[:, place] for place in (-2, -1))
-    frequency_margin, damping_margin = (
-        quantile * np.sqrt(fit.estimate.covariance[:, place, place]) for place in (-2, -1)
-    )
+    frequency, damping = (estimate.value[:, place] for place in (-2, -1))
+    frequency_margin, damping_margin = (quantile * np.sqrt(estimate.covariance[:, place, place]) for place in (-2, -1))
     period = criteria.period / frequency
     bounds = criteria.period / np.clip(
         [frequency + frequency_margin, frequency - frequency_margin], *frequencies[[0, -1]]
@@ -74,7 +72,7 @@ def _fitted(times: Array, values: Array, criteria: Criteria) -> pd.DataFrame:
     from_start = shape.peak - np.floor(times[0] / period + shape.peak)
     peak = times[0] + from_start * period
     gradient = np.c_[shape.peak_gradient, -from_start / frequency, np.zeros(len(period))] * period[:, None]
-    peak_margin = np.minimum(quantile * fit.estimate.standard_error(gradient), period / 2)
+    peak_margin = np.minimum(quantile * estimate.standard_error(gradient), period / 2)
     amplitude_margin = quantile * wave.standard_error(shape.amplitude_gradient)
 
     per_day = 24 / criteria.period
@@ -86,7 +84,7 @@ def _fitted(times: Array, values: Array, criteria: Criteria) -> pd.DataFrame:
             "peak_time": peak,
             "peak_lower": peak - peak_margin,
             "peak_upper": peak + peak_margin,
-            "r2": fit.r2,
+            "r2": np.where(is_disturbed, later.r2, whole.r2),
             "fitted_from": times[0] + criteria.period * is_disturbed,
             "p": np.maximum(p, waves.p_above(wave, criteria.min_amplitude)) if criteria.min_amplitude else p,
             "reason": np.where(np.isin(frequency, frequencies[[0, -1]]), periods.EDGE, ""),

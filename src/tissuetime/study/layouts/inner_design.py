@@ -49,7 +49,7 @@ def with_file_column(parts: list[Dataset], request: Request) -> list[Dataset]:
     repeat = not parts[0].samples.append([part.samples for part in parts[1:]]).is_unique
     one_header = repeat and all(TIME in part.sheet for part in parts)
     labels = _file_labels([Path(part.source) for part in parts])
-    if repeat and labels and all(map(traces.is_trace, parts)) and FILE not in request.sheet_columns:
+    if labels and FILE not in request.sheet_columns and traces.are_dishes(parts):
         return traces.from_files(parts, labels)
     if len(parts) == 1 or not labels or not (one_header or FILE in request.sheet_columns):
         return parts

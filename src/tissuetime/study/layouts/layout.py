@@ -12,7 +12,7 @@ from tissuetime.core.spelling import spell
 from tissuetime.io.dataset import Dataset
 from tissuetime.io.reference.identifiers import share_like_genes
 from tissuetime.io.request import GLIMPSED_SAMPLES, Request
-from tissuetime.io.tables.cells import is_number, simplified
+from tissuetime.io.tables.cells import as_well, is_number, simplified
 from tissuetime.io.tables.headings import FEATURE_NAMES, SAMPLE_NAMES, SYMBOL_NAMES
 from tissuetime.io.tables.reshape import from_columns, from_long
 from tissuetime.io.tables.table import Table
@@ -92,7 +92,10 @@ def _samples_are_rows(table: Table, ids: int, request: Request) -> bool:
     gene_names = genes_across > 3 * genes_down, genes_down > 3 * genes_across
     named_heading = any(simplified(name) in request.sheet_columns for name in headings), False
     named_corner = corner_key in request.sheet_columns and table.holds_numbers(ids), False
-    times_down = vocabulary.names_times(corner) and table.holds_numbers(ids), False
+    times_down = (
+        vocabulary.names_times(corner) and (table.holds_numbers(ids) or down[:20].str.contains(r"\d:\d\d").all()),
+        False,
+    )
     id_heading = table.find(*SAMPLE_NAMES) is not None, corner_key in map(simplified, FEATURE_NAMES)
     times_in_names = hold_times(down, bare=False), hold_times(across, bare=True)
     design_heading = (
@@ -142,10 +145,10 @@ def _has_dishes_across(table: Table, request: Request) -> bool:
     """Whether the user says so, or gives a sheet that names the columns of a long recording, as a plate's map does."""
     if request.reading.dishes or request.sheet is None or request.reading.samples_in != "auto":
         return request.reading.dishes
-    is_named = pd.Index(table.header).isin(request.sheet_cells)
-    others = [name for name, named in zip(table.header, is_named, strict=True) if not named]
-    has_times = any(vocabulary.kind_of(name) == "time" and not re.search(r"\d", name) for name in others)
-    return bool(has_times and len(table) >= traces.FEWEST_POINTS and is_named.mean() > 0.5)
+    if len(table) < traces.FEWEST_POINTS or not any(map(vocabulary.names_times, table.header[:4])):
+        return False
+    is_named = pd.Index(table.header).map(as_well).isin(request.sheet_cells.map(as_well))
+    return bool(is_named.mean() > 0.5)
 
 
 def _evenly_spaced(labels: pd.Index) -> bool:

@@ -187,7 +187,8 @@ def _with_sets(
         label = source.name.split(".")[0] if isinstance(source, Path) else f"collection {number}"
         label += f" {number}" * (label in enriched)
         as_read = read_gene_sets(source, lambda gene: not measured.isdisjoint(symbol(gene)))
-        sets = {name: {first_known(symbol(gene), measured) or gene for gene in own} for name, own in as_read.items()}
+        as_measured = {gene: first_known(symbol(gene), measured) or gene for gene in set().union(*as_read.values())}
+        sets = {name: set(map(as_measured.__getitem__, own)) for name, own in as_read.items()}
         run.reads(checksum(source))
         check_ids(label, candidates, known := set().union(*sets.values()))
 

@@ -76,7 +76,8 @@ def _hub_network(figure: Figure, nodes: pd.DataFrame, edges: pd.DataFrame, drugg
 
 def _enrichment_part(table: pd.DataFrame, facts: AnnotationFacts) -> tuple[list[str], list[Section]]:
     findings = [
-        f"The strongest is {row.set} ({counted(row.found, 'gene')} where {row.expected:.1f} were expected, q = {row.q:.2g})."
+        f"The strongest is {row.set} ({counted(row.found, 'gene')} where {row.expected:.1f} were expected, "
+        f"q = {row.q:.2g})."
         for row in table.head(1).itertuples()
     ]
     optimism = "Genes that vary together make such tests optimistic."

@@ -3,7 +3,8 @@
 import csv
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import zip_longest
+from functools import cache, partial
+from itertools import chain, zip_longest
 from pathlib import Path
 from typing import TypeAlias
 
@@ -39,8 +40,9 @@ def read_gene_sets(source: GeneSets, is_measured: Callable[[str], bool]) -> dict
         if ".gmt" in name.lower() and len(rows[0]) > 1
         else _by_layout(rows, name.split(".")[0], is_measured)
     )
+    genes_in = cache(partial(_genes_in, is_measured=is_measured))  # a gene is in many sets
     for own, cells in pairs:
-        if own and (genes := [gene for cell in cells if cell for gene in _genes_in(cell, is_measured)]):
+        if own and (genes := set(chain.from_iterable(map(genes_in, filter(None, cells))))):
             sets.setdefault(own, set()).update(genes)
     require(sets, f"{name}: no gene set was found. Give a GMT file, a table with the columns set and gene, or a list.")
     return sets

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from tissuetime.api.annotate import annotate as annotate
     from tissuetime.api.assess import assess as assess
     from tissuetime.api.compare import compare as compare
+    from tissuetime.api.correct import correct as correct
     from tissuetime.api.demo import demo as demo
     from tissuetime.api.evaluate import evaluate as evaluate
     from tissuetime.api.inspect import inspect as inspect

@@ -11,6 +11,7 @@ VERBS = {
     "order": "Put untimed samples on a cycle, and say whether the data show one.",
     "refine": "Turn unreliable reported times on a line into continuous ones.",
     "rhythms": "Find rhythmic features, and how groups differ.",
+    "correct": "Compare groups' levels with time taken out, whether or not it was recorded.",
     "plan": "Say how many times and replicates a study needs.",
     "assess": "Say whether the clock runs, how it differs between groups, and which labels look wrong.",
     "annotate": "Find enriched gene sets, hub features and their drugs.",

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, TypeAlias
+from typing import Annotated, Literal, TypeAlias
 
 from tissuetime.core.errors import require
 from tissuetime.core.options import POSITIVE, SHARE, Option, Options, Range
@@ -46,6 +46,12 @@ Level: TypeAlias = Annotated[
 ]
 MaxMissing: TypeAlias = Annotated[
     float, Option("Do not use features missing in more than this share of a group.", SHARE)
+]
+Normalise: TypeAlias = Annotated[
+    Literal["auto", "none"],
+    Option(
+        "With auto, each sample's total signal is taken out of a wide table. Counts are always normalised for depth."
+    ),
 ]
 Show: TypeAlias = Annotated[Sequence[str], Option("Features to plot in the report.")]
 Genes: TypeAlias = Annotated[

@@ -42,6 +42,7 @@ class PredictionFacts:
     level: float
     flags: dict[str, int]
     calibration: str
+    genes: list[str]  # that the model read
     unit: str = ""
     calls: dict[str, int] | None = None
 
@@ -98,6 +99,7 @@ def predict(options: PredictOptions, run: Run) -> Prediction:
         level=options.level,
         flags=count_flags(estimates["flags"]),
         calibration=timed.calibration,
+        genes=study.features[~np.isnan(np.fmax.reduce(study.values))].tolist(),
         unit="" if period else model.fitted.card.unit,
         calls=count_calls(estimates) if "call" in estimates else None,
     )

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Literal
 
-from tissuetime.api.options import Computing, Level, Match, Matrix, MaxMissing, SheetSource, Show
+from tissuetime.api.options import Computing, Level, Match, Matrix, MaxMissing, Normalise, SheetSource, Show
 from tissuetime.core.errors import about, require
 from tissuetime.core.options import POSITIVE, Option, Range
 from tissuetime.core.spelling import spell
@@ -76,13 +76,7 @@ class RhythmsOptions(RoleOptions, Computing, Reading):
     min_amplitude: Annotated[
         float, Option("Call only rhythms whose amplitude is shown to be above this, in log2 units.", Range(0, 100))
     ] = 0
-    normalise: Annotated[
-        Literal["auto", "none"],
-        Option(
-            "With auto, each sample's total signal is taken out of a wide table. Counts are always normalised for "
-            "depth."
-        ),
-    ] = "auto"
+    normalise: Normalise = "auto"
     rule: Annotated[
         Literal["fdr", "protect", "protect-12h"],
         Option("What counts as rhythmic: q alone, or the PROTECT paper's thresholds for 24 or 12 h."),

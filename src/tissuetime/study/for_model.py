@@ -109,7 +109,7 @@ def _markers(model: ModelNeeds) -> tuple[str, ...]:
 
 def _try_file(model: ModelNeeds, preparation: Preparation, source: Source) -> ModelInput | InputError:
     try:
-        return _for_model(read_one(source, preparation.request), model, preparation)
+        return on_models_genes(read_one(source, preparation.request), model, preparation)
     except InputError as error:
         return error
     except OSError as error:
@@ -123,7 +123,8 @@ def expected_by(model: ModelNeeds, found: list[list[int]]) -> Expected:
     return Expected(model.scale, places, model.levels[present], model.scatter, model.tied_to_assay)
 
 
-def _for_model(data: Dataset, model: ModelNeeds, preparation: Preparation) -> ModelInput:
+def on_models_genes(data: Dataset, model: ModelNeeds, preparation: Preparation) -> ModelInput:
+    """One matrix as it was stored. If it has only the model's genes, its values are overwritten."""
     data, names = preparation.stated(data), preparation.names
     if model.tied_to_assay and data.declared_scale == "ct" and model.scale.name != "ct":
         require(

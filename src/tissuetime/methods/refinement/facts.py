@@ -22,6 +22,7 @@ class RefinementFacts:
     period: None = None  # time is a line
     time_zero: str
     unit: str
+    genes: list[str]
     level: float
     reported: str
     call_limit: float
@@ -42,6 +43,7 @@ def refinement_facts(refined: RefinedCohort, setup: RefinementSetup, time_zero: 
     return RefinementFacts(
         time_zero=time_zero,
         unit=unit,
+        genes=refined.model.features,
         level=setup.level,
         reported="booked" if setup.booked else "estimated",
         call_limit=setup.call_limit,

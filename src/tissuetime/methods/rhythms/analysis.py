@@ -19,6 +19,7 @@ from tissuetime.methods.rhythms.tables import RhythmTable
 from tissuetime.modelling.design import INTERCEPT
 from tissuetime.modelling.linear import LinearModel
 from tissuetime.study.diagnostics.sampling import sampling_warnings
+from tissuetime.study.diagnostics.time_and_group import confounding_warnings
 from tissuetime.study.groups import Pair, too_often_missing
 from tissuetime.study.inferred_times import FeatureTimes, InferredTimes
 from tissuetime.study.roles import FEWEST_IN_GROUP
@@ -54,12 +55,12 @@ def untestable_features(
     """For each feature, why it must not be tested, or ""."""
     reasons = np.full(len(study.features), "", object) if inferred is None else inferred.untestable.astype(object)
     if method.adjusts:
-        reasons[_too_few_reads(study)] = "too few reads"
+        reasons[too_few_reads(study)] = "too few reads"
     reasons[too_often_missing(run, study, most_missing)] = "missing too often"
     return reasons
 
 
-def _too_few_reads(study: Study) -> Array:
+def too_few_reads(study: Study) -> Array:
     """Counts that hardly any sample has enough of. A shallow study is held to a lower bar."""
     if study.depths is None:
         return np.zeros(len(study.features), bool)
@@ -86,7 +87,7 @@ def analyse(
 
     factors = np.empty((len(study), 0)) if pooled.factors is None else pooled.factors
     warnings = said_once({name: _group_warnings(part) for name, part in parts.items()})
-    warnings += [] if parts else sampling_warnings(study.times, study.period)
+    warnings = confounding_warnings(study) + warnings if parts else sampling_warnings(study.times, study.period)
     analysis = Analysis(
         fitter.for_all_features(pooled.rows, study),
         sample_weights=1 - (factors**2).sum(axis=1),

@@ -65,9 +65,8 @@ def moderated_model(study: Study, inferred: FeatureTimes | None, criteria: Crite
         model = model.adjusted_for("drift", trends)
         steps.append("A linear drift over the days was adjusted for" + ", in each group" * (trends.shape[1] > 1) + ".")
 
-    if study.depths is not None and (weights := count_weights(model, np.nan_to_num(study.depths, nan=1))) is not None:
-        model = replace(model, weights=weights)
-        steps.append("Counts were weighted by their precision, from the trend of variance on the fitted count.")
+    model, weighted = with_count_weights(model, study)
+    steps += weighted
 
     quantities = study.variables[study.quantities].to_numpy(float)
     if quantities.size and (precisions := weights_along(model.take_features(some), quantities)) is not None:
@@ -85,6 +84,14 @@ def moderated_model(study: Study, inferred: FeatureTimes | None, criteria: Crite
             fix = f"name it with {spell('subject')}"
             warnings.append(f"{seen}. If one culture or person was followed, p is too small: {fix}.")
     return StudyModel(replace(model, cycles=plain.cycles, version=plain.version, is_moderated=True), steps, warnings)
+
+
+def with_count_weights(model: LinearModel, study: Study) -> tuple[LinearModel, list[str]]:
+    """Where the values were counts: with each one's precision, and a sentence that says so."""
+    if study.depths is None or (weights := count_weights(model, np.nan_to_num(study.depths, nan=1))) is None:
+        return model, []
+    step = "Counts were weighted by their precision, from the trend of variance on the fitted count."
+    return replace(model, weights=weights), [step]
 
 
 def _drift(model: LinearModel, study: Study) -> Array:

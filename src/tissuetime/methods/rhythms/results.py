@@ -7,6 +7,7 @@ from tissuetime.methods.rhythms import changes
 from tissuetime.methods.rhythms.analysis import Analysis
 from tissuetime.methods.rhythms.parts import Peaks
 from tissuetime.study.genes import GeneNames
+from tissuetime.study.study import Study
 from tissuetime.study.time_course import TimeCourse
 
 
@@ -25,14 +26,9 @@ def result_tables(analysis: Analysis, course: TimeCourse, names: GeneNames, naiv
     }
     tables = {name: table for name, table in possible.items() if table is not None}
 
-    last_columns: dict[str, pd.Index] = {}
-    if study.symbols is not None:
-        last_columns["symbol"] = study.symbols
-        if (human := names.human_symbols(study.symbols)) is not None:
-            last_columns["human_symbol"] = human
+    symbols = _symbol_columns(study, names)
     for name, table in tables.items():
-        named = table.assign(**{column: ids[table.index].array for column, ids in last_columns.items()})
-        named.insert(0, "feature", study.features[table.index].array)
+        named = _named(table, study, symbols)
         tables[name] = named.assign(test="naive") if naive else named
 
     if analysis.by_group:
@@ -49,6 +45,24 @@ def result_tables(analysis: Analysis, course: TimeCourse, names: GeneNames, naiv
         }
     )
     return tables
+
+
+def with_names(table: pd.DataFrame, study: Study, names: GeneNames) -> pd.DataFrame:
+    """A table that is indexed by the features' places, with their ids first and any symbols last."""
+    return _named(table, study, _symbol_columns(study, names))
+
+
+def _symbol_columns(study: Study, names: GeneNames) -> dict[str, pd.Index]:
+    if study.symbols is None:
+        return {}
+    human = names.human_symbols(study.symbols)
+    return {"symbol": study.symbols} | ({} if human is None else {"human_symbol": human})
+
+
+def _named(table: pd.DataFrame, study: Study, symbols: dict[str, pd.Index]) -> pd.DataFrame:
+    named = table.assign(**{column: ids[table.index].array for column, ids in symbols.items()})
+    named.insert(0, "feature", study.features[table.index].array)
+    return named
 
 
 def tables_of_parts(

@@ -1,0 +1,1 @@
+"""Comparing groups' levels with time taken out."""

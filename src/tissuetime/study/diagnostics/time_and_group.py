@@ -1,0 +1,52 @@
+"""Whether two groups were sampled at different times."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tissuetime.core import circle
+from tissuetime.core.arrays import Array
+from tissuetime.core.spelling import spell_verb
+from tissuetime.modelling.least_squares import least_squares, p_between
+from tissuetime.study.study import Study
+
+_CONFOUNDED, _LARGEST_P = 0.25, 0.01
+
+
+@dataclass(frozen=True)
+class TimeGap:
+    """Between one group and the reference."""
+
+    gap: float  # the group's mean time less the reference's, in the study's units
+    r2: float  # the share of the variance of membership that time explains: 1 where they share no times
+    p: float
+
+    @property
+    def is_confounded(self) -> bool:
+        """Whether a rhythm would pass for a difference in level."""
+        return bool(self.p < _LARGEST_P and self.r2 > _CONFOUNDED)
+
+
+def time_gap(times: Array, members: Array, reference: Array, period: float) -> TimeGap:
+    """Membership is regressed on the cosine and sine of time, which is Hotelling's test of those two."""
+    points, both = circle.to_point(times, period), members | reference
+    terms, membership = np.c_[np.ones(len(times)), points][both], members[both, None] * 1.0
+    plain, by_time = least_squares(terms[:, :1], membership), least_squares(terms, membership)
+    own, other = (circle.to_time(points[rows].mean(axis=0), period) for rows in (members, reference))
+    r2 = 1 - by_time.residual_squares[0] / plain.residual_squares[0]
+    p = np.nan_to_num(p_between(plain, by_time)[0], nan=1.0)
+    return TimeGap(float(circle.difference(own, other, period)), float(max(r2, 0)), float(p))
+
+
+def confounding_warnings(study: Study) -> list[str]:
+    """For a test of rhythms: each group that was sampled at other hours than the reference."""
+    warnings = []
+    for code, name in list(enumerate(study.group_names))[1:]:
+        found = time_gap(study.times, study.groups == code, study.groups == 0, study.period)
+        if found.is_confounded:
+            warnings.append(
+                f"Group and time are confounded: {name} was sampled {abs(found.gap):.1f} h "
+                f"{'later' if found.gap > 0 else 'earlier'} than {study.group_names[0]} on average, so their rhythms "
+                f"are hard to compare. To compare their levels with time taken out, use {spell_verb('correct')}."
+            )
+    return warnings

@@ -20,6 +20,7 @@ from tissuetime.methods.rhythms.analysis import too_few_reads
 from tissuetime.methods.rhythms.changes import stacked
 from tissuetime.methods.rhythms.results import with_names
 from tissuetime.report.correction import Shown, correction_page
+from tissuetime.study.estimated_times import SETS_TIMES
 from tissuetime.study.genes import find_features
 from tissuetime.study.groups import compared_pairs, too_often_missing
 from tissuetime.study.pipeline import Preparation
@@ -111,7 +112,7 @@ def _require_a_test(by_pair: dict[str, pd.DataFrame], study: Study) -> None:
     reasons = pd.concat([table["reason"] for table in by_pair.values()])
     if reasons.isin(["", results.INSEPARABLE]).any():
         return
-    if (reasons == results.SETS_TIMES).any():
+    if (reasons == SETS_TIMES).any():
         raise InputError(
             f"{study.source}: every feature is one that sets the times, so none is left to compare. Give the whole "
             f"matrix, or ask {spell_verb('assess')} whether the groups' clocks differ.",
@@ -140,7 +141,7 @@ def _facts(
         time_explains=analysis.found.time_share,
         clock_not_seen=list(timed.times.unvarying),
         rhythms_differ=analysis.rhythms_differ,
-        genes=timed.study.features[timed.times.sets_times].tolist(),
+        genes=timed.study.features[next(iter(by_pair.values()))["reason"] == SETS_TIMES].tolist(),
         adjusted_for=course.study.description.adjusted_for,
         harmonics=analysis.model.design.harmonics,
         hidden_factors=analysis.factors.shape[1],

@@ -108,10 +108,10 @@ def _recorded(options: CorrectOptions, run: Run, study: Study) -> Timed:
 def _ordered(options: CorrectOptions, run: Run, study: Study) -> Timed:
     assert options.estimates is not None
     inferred = on_ordering(run, study, options.estimates, None, naive=False, independent=True)
-    require(not inferred.caveat, f"The ordering is unsupported, so its times mean nothing: {inferred.ordering.reason}.")
+    require(not inferred.caveat, "The ordering is unsupported, so its times mean nothing. Its report says why.")
     study = with_reference(run, inferred.study, options.reference)
     times = SampleTimes(True, np.zeros(len(study.features), bool), inferred.of_features)
-    return Timed(study, times, inferred.untestable, study.period, "h", "an ordering", inferred.ordering.time_zero)
+    return Timed(study, times, inferred.untestable, study.period, "h", "an ordering", inferred.time_zero)
 
 
 def _predicted(
@@ -119,8 +119,7 @@ def _predicted(
 ) -> Estimated:
     """As predict would time these samples, with none of them told apart by its group."""
     with about("model"):
-        is_small = len(stored.features) <= 2 * len(model.features) + 50  # and so may be converted in place
-        own = replace(stored, values=stored.values.copy() if is_small else stored.values, notes=(), checksums=())
+        own = replace(stored, values=stored.values.copy(), notes=(), checksums=())  # it may be converted in place
         read = on_models_genes(own, model, preparation)
     run.decide(*read.data.notes[:1])  # which genes were found
     genes = replace(study, values=read.data.values, features=read.data.features, symbols=None).without("time")

@@ -21,13 +21,16 @@ from tissuetime.methods.rhythms.criteria import Criteria
 from tissuetime.methods.rhythms.facts import PartsFacts, rhythm_facts
 from tissuetime.methods.rhythms.methods import DAMPED, METHODS
 from tissuetime.methods.rhythms.parts import Peaks
+from tissuetime.methods.rhythms.predicted_times import on_predictions
 from tissuetime.methods.rhythms.recordings import analyse_recording, is_recording, require_hours
 from tissuetime.methods.rhythms.results import result_tables, tables_of_parts
 from tissuetime.report.rhythm_parts import parts_page
 from tissuetime.report.rhythms import Answer, rhythms_page
 from tissuetime.study.describe import describe, require_labels, timed_samples
+from tissuetime.study.earlier import EarlierSource, open_earlier
+from tissuetime.study.estimated_times import Estimated
 from tissuetime.study.factorial import with_formula
-from tissuetime.study.genes import find_features
+from tissuetime.study.genes import GeneNames, find_features
 from tissuetime.study.groups import compared_pairs, note_pooled_groups, note_pooled_tissues, with_reference
 from tissuetime.study.inferred_times import InferredTimes, on_ordering
 from tissuetime.study.parts import each_part
@@ -76,7 +79,7 @@ def rhythms(options: RhythmsOptions, run: Run) -> Rhythms:
     """A result with `rhythms`; with groups `differences` and `patterns`; and with a formula `terms`."""
     preparation = Preparation.of(run, options, options.samples)
     data = preparation.chosen(run, preparation.read(run, options.data))[0]
-    answer = partial(_answer, options, preparation, preparation.scale_of(data, needs_sign=options.ordering is None))
+    answer = partial(_answer, options, preparation, preparation.scale_of(data, needs_sign=options.inferred is None))
     if options.by is None:
         found = answer(run, data)
         page, described = partial(rhythms_page, found), found.study.description
@@ -97,7 +100,8 @@ def rhythms(options: RhythmsOptions, run: Run) -> Rhythms:
 
 def _answer(options: RhythmsOptions, preparation: Preparation, scale: Scale, run: Run, data: Dataset) -> Answer:
     """Of a whole study, or of one part."""
-    study, inferred = _study(options, run, recorded(run, preparation.on_scale(data, scale, "test")))
+    data = recorded(run, preparation.on_scale(data, scale, "test"))
+    study, inferred = _study(options, run, data, preparation.names)
     shown = find_features(study, options.show, preparation.names, "show")
     criteria = options.criteria(study.period)
     course, analysis = _analysis(options, run, study, inferred, criteria)
@@ -112,25 +116,32 @@ def _answer(options: RhythmsOptions, preparation: Preparation, scale: Scale, run
     return Answer(tables, facts, course.study, shown, method, inferred.caveat if inferred else "", wrong)
 
 
-def _study(options: RhythmsOptions, run: Run, data: Dataset) -> tuple[Study, InferredTimes | None]:
+def _study(options: RhythmsOptions, run: Run, data: Dataset, names: GeneNames) -> tuple[Study, InferredTimes | None]:
     """The samples that are tested, on their known or inferred times."""
-    use, inferred = TIME_COURSE if options.ordering is None else _ORDERED, None
+    use, inferred = TIME_COURSE if options.inferred is None else _ORDERED, None
     study = describe(run, data, options, use, options.stated_period or 24)
     require_labels(study, "tissue")
     note_pooled_groups(run, study)
     note_pooled_tissues(run, study)
-    if options.ordering is None:
+    if options.inferred is None:
         study = timed_samples(run, study)
     else:
-        with about("ordering"):
-            inferred = on_ordering(
-                run, study, options.ordering, options.stated_period, options.naive, options.independent
-            )
+        with about("estimates" if options.ordering is None else "ordering"):
+            inferred = _inferred(options, run, study, options.inferred, names)
         study = inferred.study
     if options.formula is None:
         return with_reference(run, study, options.reference, options.match, options.contrast), inferred
     require(not options.match, f"{spell('match')} is for one column of groups. Use {spell('adjust')} here.", "match")
     return with_formula(run, study, options.formula, options.reference), inferred
+
+
+def _inferred(
+    options: RhythmsOptions, run: Run, study: Study, source: EarlierSource, names: GeneNames
+) -> InferredTimes:
+    earlier = open_earlier(run, source, "estimates")
+    if earlier.facts.verb not in ("predict", "refine"):
+        return on_ordering(run, study, source, options.stated_period, options.naive, options.independent)
+    return on_predictions(run, study, Estimated.of_results(earlier), names, options.stated_period, options.independent)
 
 
 def _analysis(

@@ -37,6 +37,15 @@ class RhythmsOptions(RoleOptions, Computing, Reading):
             results_with="features.csv",
         ),
     ] = None
+    estimates: Annotated[
+        EarlierSource | None,
+        Option(
+            "The results of a run of predict, to use its times. The model's own genes are then not tested.",
+            typed_as=Path,
+            python_type="result or path",
+            results_with="estimates.csv",
+        ),
+    ] = None
     group: Annotated[  # only this verb crosses several
         str | Sequence[str] | None,
         Option(
@@ -90,10 +99,15 @@ class RhythmsOptions(RoleOptions, Computing, Reading):
         Option("Test features against phases that they helped to fit, as the PROTECT paper did. This invents rhythms."),
     ] = False
     independent: Annotated[
-        bool, Option("State that these are other measurements of the samples than those that were ordered on.")
+        bool, Option("State that these are other measurements of the samples than those that gave the times.")
     ] = False
     show: Show = ()
     level: Level = 0.9
+
+    @property
+    def inferred(self) -> EarlierSource | None:
+        """The results that give the times, if they were not recorded."""
+        return self.estimates if self.ordering is None else self.ordering
 
     def check(self) -> None:
         """Refuse options that contradict each other."""
@@ -108,13 +122,13 @@ class RhythmsOptions(RoleOptions, Computing, Reading):
             option="reference",
         )
         require(
-            self.ordering is None or self.damping != "yes",
-            f"{spell('damping', 'yes')} needs known times, not {spell('ordering')}.",
+            self.inferred is None or self.damping != "yes",
+            f"{spell('damping', 'yes')} needs recorded times, not inferred ones.",
             option="damping",
         )
         require(
-            self.time is None or self.ordering is None,
-            f"Give {spell('time')} or {spell('ordering')}, not both.",
+            sum(given is not None for given in (self.time, self.ordering, self.estimates)) <= 1,
+            f"Give only one of {spell('time')}, {spell('ordering')} and {spell('estimates')}.",
             option="time",
         )
         require(

@@ -12,11 +12,12 @@ import pandas as pd
 from tissuetime.core import circle, citations
 from tissuetime.core.errors import listing
 from tissuetime.core.spelling import spell, spell_verb
-from tissuetime.methods.correction.results import HITS, SETS_TIMES, CorrectionFacts, PairFacts
+from tissuetime.methods.correction.results import HITS, CorrectionFacts, PairFacts
 from tissuetime.report.drawing import COLOURS, GREY, dots, feature_names, legend, short
 from tissuetime.report.measurements import Measurements
 from tissuetime.report.page import Page, Section, counted
 from tissuetime.report.plot import Plot
+from tissuetime.study.estimated_times import SETS_TIMES
 from tissuetime.study.study import Study
 
 if TYPE_CHECKING:

@@ -23,6 +23,7 @@ _HEADINGS = {
     "blood_onset_h": "Onset by blood alone (h)",
     "sample_melatonin_from": "To confirm, sample from",
     "sample_melatonin_until": "Until",
+    "q_ignoring_time": "q-value ignoring time",
     "p_early": "Probability of early",
     "p_late": "Probability of late",
     "p_signed": "p-value of signed errors",

@@ -144,7 +144,7 @@ def methods_paragraph(answer: Answer) -> list[str]:
     """Its sentences."""
     facts, samples, design = answer.facts, answer.tables["tested_samples"], answer.study.description.design
     searched = facts.period_range and not facts.damped
-    inferred = facts.ordering_verdict and not facts.naive
+    inferred = facts.ordering_verdict and not facts.naive and not facts.times_by_model
     compared = facts.pairs or facts.terms
     sentences: list[tuple[object, str]] = [
         (samples["loading"].count(), "Each sample's total signal or depth was removed by a median over the features."),
@@ -157,6 +157,7 @@ def methods_paragraph(answer: Answer) -> list[str]:
         (facts.subjects_repeat and not facts.damped, "Each subject had its own level, as a random effect."),
         (facts.random_rhythms, "The subjects' own rhythms were accounted for by a cluster-robust covariance."),
         (inferred, "Times were inferred, and each feature was tested against times inferred without it."),
+        (facts.times_by_model, "Times were predicted by a model, whose own genes were not tested."),
         *((True, step) for step in facts.steps),
         (True, f"Features were called rhythmic at {facts.rule}."),
         (

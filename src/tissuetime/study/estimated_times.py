@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
 from tissuetime.core.arrays import Array
 from tissuetime.core.errors import require
@@ -14,6 +15,7 @@ from tissuetime.study.earlier import EarlierTable, estimates_in
 from tissuetime.study.genes import GeneNames
 from tissuetime.study.study import Study
 
+SETS_TIMES = "it sets the times"
 _CYCLES_IN_RANGE = 0.5
 
 
@@ -27,6 +29,7 @@ class Estimated:
     time_zero: str
     unit: str
     source: str  # in words
+    level: float = 0.9  # of the intervals
 
     @classmethod
     def of_results(cls, earlier: EarlierTable) -> "Estimated":
@@ -40,7 +43,13 @@ class Estimated:
         require(facts.genes, f"{earlier.name}: it does not say which genes set its times. Run {facts.verb} again.")
         table = estimates_in(earlier).assign(cohort=earlier.numbers("cohort", np.nan)).set_index("sample")
         unit = "h" if facts.period else facts.unit
-        return cls(table, facts.genes, facts.period, facts.time_zero, unit, f"the results of {facts.verb}")
+        level = facts.options.get("level") or 0.9
+        return cls(table, facts.genes, facts.period, facts.time_zero, unit, f"the results of {facts.verb}", level)
+
+    def errors(self, samples: pd.Index) -> Array:
+        """The standard errors that these samples' intervals stand for."""
+        widths = (self.table["upper"] - self.table["lower"]).reindex(samples).fillna(self.period or 0)
+        return np.asarray(widths / 2 / ndtri((1 + self.level) / 2))
 
     def flagged(self, samples: pd.Index, *flags: str) -> Array:
         """Which of these samples have any of the flags."""

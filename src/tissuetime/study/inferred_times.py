@@ -25,6 +25,11 @@ class FeatureTimes:
     version: Array  # each feature's
     inflation: Array | None = None  # of each feature's variance, by the noise that it shares with those times
 
+    @classmethod
+    def of(cls, study: Study, inflation: Array | None = None) -> Self:
+        """Where all features have the study's own times."""
+        return cls(pd.DataFrame(study.times, study.samples), np.zeros(len(study.features), int), inflation)
+
     def of_samples(self, samples: pd.Index) -> Array:
         """Shape: (samples, versions)."""
         return np.asarray(self.times.loc[samples].to_numpy())
@@ -37,13 +42,15 @@ class FeatureTimes:
 
 @dataclass(frozen=True)
 class InferredTimes:
-    """A study on an ordering's times."""
+    """A study on the times that an ordering or a model gave."""
 
     study: Study
     of_features: FeatureTimes
     untestable: Array  # for each feature, why it must not be tested, or ""
-    ordering: EarlierFacts
+    verdict: str
+    time_zero: str
     caveat: str = ""  # what the reader must know before any count
+    by_model: bool = False
 
 
 def on_ordering(
@@ -55,34 +62,43 @@ def on_ordering(
     if not naive and facts.verdict == "supported":
         return _cross_fitted(run, study, whole_run(ordering), facts, independent)
 
-    whole = FeatureTimes(pd.DataFrame(study.times, study.samples), np.zeros(len(study.features), int))
+    whole, verdict, zero = FeatureTimes.of(study), facts.verdict, facts.time_zero
     if naive:
         caveat = (
             f"This is the naive count, as in the PROTECT paper, on an ordering that is {facts.verdict}. Each feature "
             "is tested against phases that it helped to fit, which calls most features rhythmic even on a false "
             "ordering. It is not evidence of rhythm."
         )
-        return InferredTimes(study, whole, np.full(len(study.features), ""), facts, caveat)
+        return InferredTimes(study, whole, np.full(len(study.features), ""), verdict, zero, caveat)
     caveat = f"Nothing is called rhythmic, because the ordering is unsupported: {facts.reason}."
-    return InferredTimes(study, whole, np.full(len(study.features), "the ordering is unsupported"), facts, caveat)
+    return InferredTimes(
+        study, whole, np.full(len(study.features), "the ordering is unsupported"), verdict, zero, caveat
+    )
 
 
 def _ordered_samples(run: Run, study: Study, table: EarlierTable, period: float | None) -> Study:
     facts = table.facts
-    require(facts.verb == "order", f"{table.name}: {spell('ordering')} takes the results of {spell_verb('order')}.")
-    assert facts.period is not None
-    turns = facts.period / (period or facts.period)
     require(
-        abs(turns - round(turns)) < 1e-9 and turns >= 1,
-        f"The ordering's cycle is {facts.period:g} h, so only that period or a whole fraction of it can be tested.",
-        option="period",
+        facts.verb == "order", f"{table.name}: give the results of {spell_verb('order')} or {spell_verb('predict')}."
     )
+    assert facts.period is not None
     if facts.scale_sign_known:  # or else its origin is arbitrary, and half a cycle is no matter
         require_sign(study.description.scale, study.source)
     times = estimates_in(table).set_index("sample")["time"].reindex(study.samples).to_numpy()
     require(not np.isnan(times).all(), f"{table.name}: it has none of the samples of {study.source}.")
-    study = replace(study.with_times(times), period=period or facts.period)
+    study = with_period(replace(study.with_times(times), period=facts.period), period)
     return leave_out(run, study, np.isnan(times), "having no inferred time")
+
+
+def with_period(study: Study, period: float | None) -> Study:
+    """The study has the cycle on which its times were inferred. Another period must divide that."""
+    turns = study.period / (period or study.period)
+    require(
+        abs(turns - round(turns)) < 1e-9 and turns >= 1,
+        f"The times' cycle is {study.period:g} h, so only that period or a whole fraction of it can be tested.",
+        option="period",
+    )
+    return replace(study, period=period or study.period)
 
 
 def _cross_fitted(
@@ -126,7 +142,8 @@ def _cross_fitted(
         )
     failed = np.r_[False, np.isnan(folds).any(axis=0)]
     untestable = np.where(failed[version], "the cycle is not found without this feature's fold", "")
-    return InferredTimes(study, FeatureTimes(pd.DataFrame(times, study.samples), version, inflation), untestable, facts)
+    versions = FeatureTimes(pd.DataFrame(times, study.samples), version, inflation)
+    return InferredTimes(study, versions, untestable, facts.verdict, facts.time_zero)
 
 
 def _mean_times(times: Array, units: Array, period: float) -> Array:

@@ -9,9 +9,10 @@ from tissuetime.core.arrays import Array, observed_mean
 from tissuetime.core.statistics import false_discovery_rate
 from tissuetime.methods.correction.analysis import LevelAnalysis, PairTest
 from tissuetime.methods.rhythms.effects import Effect
+from tissuetime.study.estimated_times import SETS_TIMES
 from tissuetime.study.study import Study
 
-SETS_TIMES, INSEPARABLE = "it sets the times", "group and time cannot be separated"
+INSEPARABLE = "group and time cannot be separated"
 HITS = ("stays", "disappears", "appears")
 
 

@@ -4,7 +4,7 @@ A part of every inferred phase is those features' noise. In people much of that 
 sample's quality, and whatever shares it follows the phases too. Leaving the feature out of the ordering is no help.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,36 +15,50 @@ from tissuetime.methods.ordering import uncertainty
 from tissuetime.methods.ordering.case import Case
 from tissuetime.methods.ordering.cycle import Cycle, nuisance_count, plane_of
 from tissuetime.methods.ordering.placement import fit_curves, shrunk_covariance
-from tissuetime.methods.ordering.prepare import feature_chunks
+from tissuetime.methods.ordering.prepare import Adjusted, feature_chunks
 from tissuetime.methods.ordering.selection import select_features
 from tissuetime.methods.ordering.settings import SETTINGS
 from tissuetime.modelling.bases import harmonic_design
 from tissuetime.modelling.least_squares import least_squares, residuals_of
 
 
-def inflation(case: Case, cycle: Cycle, least_noise: float) -> Array:
-    """For each feature, the variance of its fitted waves where it has no rhythm, over the usual one.
+@dataclass(frozen=True)
+class Leaders:
+    """The features that set the phases."""
 
-    The larger of two figures is taken: what its correlations with the leading features promise, and what the factors
-    that it follows are seen to have leaked.
-    """
-    design = np.c_[case.data.design, harmonic_design(cycle.angles, TURN, 2)[:, 1:]]
-    dof = len(design) - np.linalg.matrix_rank(design)
+    angles: Array  # the phases
+    values: Array  # (samples, features)
+    noise_share: float  # of the phases' variance
+
+
+def inflation(case: Case, cycle: Cycle, least_noise: float) -> Array:
+    """For each feature of an ordering."""
     if not cycle.from_markers:  # a factor that was set aside may have leaked all the same
         curves = fit_curves(case.data.scores, case.data.covariates, cycle.angles[None])
         cycle = replace(cycle, scores=case.data.scores, plane=plane_of(curves))
-    noise_share = uncertainty.noise_share(cycle.plane, least_noise)
-    residuals = residuals_of(design, cycle.scores)
-    leaders = unit_length(residuals[:, select_features(cycle.scores, cycle.angles[None]).of(0)])
-    decoys = _decoys(leaders)
-    factors, leaks = _leaking_factors(cycle, case.data.design, residuals, leaders, noise_share)
+    leading = cycle.scores[:, select_features(cycle.scores, cycle.angles[None]).of(0)]
+    leaders = Leaders(cycle.angles, leading, uncertainty.noise_share(cycle.plane, least_noise))
+    return inflation_beside(leaders, cycle.scores, case.adjusted, case.data.design)
+
+
+def inflation_beside(leaders: Leaders, scores: Array, adjusted: Adjusted, covariates: Array) -> Array:
+    """For each feature, the variance of its fitted waves where it has no rhythm, over the usual one.
+
+    The larger of two figures is taken: what its correlations with the leading features promise, and what the factors
+    that it follows are seen to have leaked. Those factors are found in `scores`, the most variable features.
+    """
+    design = np.c_[covariates, harmonic_design(leaders.angles, TURN, 2)[:, 1:]]
+    dof = len(design) - np.linalg.matrix_rank(design)
+    noise = unit_length(residuals_of(design, leaders.values))
+    decoys = _decoys(noise)
+    factors, leaks = _leaking_factors(leaders, noise, scores, residuals_of(design, scores), covariates)
 
     excess = []
-    for part in feature_chunks(case.cohort.values):
-        own = unit_length(residuals_of(design, np.nan_to_num(case.adjusted.of(part))))
+    for part in feature_chunks(adjusted.values):
+        own = unit_length(residuals_of(design, np.nan_to_num(adjusted.of(part))))
         squared = (decoys.T @ own) ** 2
         with_others = (squared.sum(axis=0) - squared.max(axis=0)) / max(len(squared) - 1, 1)  # one may be itself
-        expected = noise_share * np.maximum(dof * with_others - 1, 0)
+        expected = leaders.noise_share * np.maximum(dof * with_others - 1, 0)
         loadings = own.T @ factors
         by_chance = (loadings**2).sum(axis=1)  # which the usual variance already holds
         measured = dof * ((loadings @ leaks) ** 2).mean(axis=1) - by_chance
@@ -62,7 +76,7 @@ def _decoys(leaders: Array) -> Array:
 
 
 def _leaking_factors(
-    cycle: Cycle, covariates: Array, residuals: Array, leaders: Array, noise_share: float
+    leaders: Leaders, noise: Array, scores: Array, residuals: Array, covariates: Array
 ) -> tuple[Array, Array]:
     """The largest other factors (samples, factors), and how far each has got into the cosine and sine (factors, 2).
 
@@ -72,14 +86,14 @@ def _leaking_factors(
     """
     scaled = unit_length(residuals)
     factors = principal_components(scaled, nuisance_count(len(scaled)))[0]
-    waves = np.linalg.qr(residuals_of(covariates, circle.to_point(cycle.angles, TURN)))[0]
-    sizes = ratio(cycle.scores.T @ waves, np.linalg.norm(residuals, axis=0)[:, None], 0.0)
+    waves = np.linalg.qr(residuals_of(covariates, circle.to_point(leaders.angles, TURN)))[0]
+    sizes = ratio(scores.T @ waves, np.linalg.norm(residuals, axis=0)[:, None], 0.0)
     loadings = scaled.T @ factors
     leaks = _robust_slopes(loadings, sizes)
     whole, left = (np.median((part**2).sum(axis=1)) for part in (sizes, sizes - loadings @ leaks))
     if left < SETTINGS.plain_leak * whole:
         return factors, leaks
-    usual = np.sqrt(2 * noise_share * ((factors.T @ leaders) ** 2).mean(axis=1))
+    usual = np.sqrt(2 * leaders.noise_share * ((factors.T @ noise) ** 2).mean(axis=1))
     return factors, _at_most(leaks, usual)
 
 

@@ -37,6 +37,7 @@ class RhythmFacts:
     steps: list[str]
     loading: list[str]  # a sentence, if the total signal follows time
     warnings: list[str]
+    times_by_model: bool = False  # and not by an ordering
     min_amplitude: float = 0.0
     dof: float | None = None  # of the typical feature's variance, which `plan` needs
     damped: bool = False  # the samples were fitted as dense recordings
@@ -90,8 +91,9 @@ def rhythm_facts(
         period=study.period,
         period_range=criteria.periods,
         harmonics=criteria.harmonics,
-        time_zero=inferred.ordering.time_zero if inferred else f"zero in the column '{described.column_of('time')}'",
-        ordering_verdict=inferred.ordering.verdict if inferred else None,
+        time_zero=inferred.time_zero if inferred else f"zero in the column '{described.column_of('time')}'",
+        ordering_verdict=inferred.verdict if inferred else None,
+        times_by_model=bool(inferred and inferred.by_model),
         naive=naive,
         rule=str(criteria.rule),
         rhythmic=int(analysis.rhythms["rhythmic"].sum()),

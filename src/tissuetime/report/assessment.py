@@ -13,7 +13,7 @@ from tissuetime.core import circle, citations
 from tissuetime.core.arrays import Array
 from tissuetime.core.errors import listing
 from tissuetime.methods.assessment.assess import AssessedStudy, AssessmentFacts
-from tissuetime.report.drawing import COLOURS, GREY, dial, dots_by_label, legend, short
+from tissuetime.report.drawing import COLOURS, GREY, dial, dots_by_label, legend, short, strips
 from tissuetime.report.measurements import Measurements
 from tissuetime.report.page import Page, Section, flagged_section, samples_section
 from tissuetime.report.plot import Plot
@@ -29,6 +29,11 @@ _TIMED = (
     "A group's strength and shift are the likeliest amplitude and phase of that template at the labelled times, "
     "against the reference's. Intervals and tests are by jackknife over subjects, with Fieller's interval for the "
     "strength. Whether a group has a rhythm was judged by a rotation test."
+)
+_FEW_TIMES = (
+    "The groups' means were compared along a trained clock's curves. The posterior of the shift was averaged over the "
+    "reference's phase, the amplitudes, the lab's offsets, and differences in the genes' levels whose size was learnt "
+    "from contrasts that no time explains. p is the probability outside the interval that just reaches zero."
 )
 _UNTIMED = (
     "Covariances between the genes were regressed, in each group, on those that their known peak order implies. "
@@ -175,9 +180,41 @@ def _curves(study: Study, genes: pd.DataFrame, shown: list[int]) -> Curves:
     return Curves(measured, of_rows, list(range(min(max(9, len(shown)), len(series)))))
 
 
+def _readings(figure: Figure, estimates: pd.DataFrame, period: float) -> None:
+    axes, table = figure.subplots(), estimates.dropna(subset=["time", "labelled"])
+    ahead = table["time"] - table["labelled"]
+    usual = circle.to_time(circle.to_point(ahead.to_numpy(), period).mean(axis=0), period)
+    strips(axes, circle.difference(ahead.to_numpy(), usual, period), table["group"].to_numpy(str), table["sample"])
+    axes.set(xlabel="Hours ahead of the study's mean", xlim=(-period / 2, period / 2))
+
+
+def _few_times_page(tables: dict[str, pd.DataFrame], facts: AssessmentFacts) -> Page:
+    groups, estimates = tables["groups"], tables["estimates"]
+    others = groups[1:].sort_values("p_shift")
+    sentences = [
+        f"The clock reads {_timing(row, facts.period)}" if pd.notna(row["shift"]) else f"Too few are in {row['group']}"
+        for _, row in others.iterrows()
+    ]
+    findings = [f"{sentence}." for sentence in sentences[1:]] + [
+        f"Groups are compared with {facts.reference}, with {facts.level:.0%} intervals. Earlier is an advanced clock.",
+        "With so few collection times, genes that only differ in level can look like a shift. The interval allows for "
+        "that, unless they differ in just the pattern of another hour.",
+        "Whether each clock runs, and how strongly, cannot be seen. That takes three times, over a quarter of the day.",
+        f"Collection times are taken to count from {facts.labels_from}. Another zero can distort the shift.",
+        _measured(facts),
+    ]
+    caption = "Each sample's reading, against its collection time."
+    plot = Plot("readings", caption, partial(_readings, estimates=estimates, period=facts.period))
+    table = groups.filter(regex="group|shift|samples|subjects")
+    sections = [Section("The groups", plots=[plot], table=table, in_terminal=True), flagged_section(estimates)]
+    return Page("assessment of the clock", sentences[0], findings, [*sections, samples_section(estimates)], _FEW_TIMES)
+
+
 def assessment_page(assessed: AssessedStudy, study: Study, shown: list[int]) -> Page:
     """The page of assess. `shown` holds the places of features that the user asked to see."""
     tables, facts = assessed.tables, assessed.facts
+    if facts.few_times:
+        return _few_times_page(tables, facts)
     curves = _curves(study, tables["genes"].assign(column=assessed.gene_places), shown) if facts.timed else None
     groups, estimates = tables["groups"], tables["estimates"]
     sentences = [_sentence(row, facts, place == 0) for place, (_, row) in enumerate(groups.iterrows())]

@@ -13,7 +13,7 @@ from tissuetime.core import circle, citations
 from tissuetime.core.errors import listing
 from tissuetime.core.spelling import spell, spell_verb
 from tissuetime.methods.correction.results import HITS, CorrectionFacts, PairFacts
-from tissuetime.report.drawing import COLOURS, GREY, dots, feature_names, legend, short
+from tissuetime.report.drawing import COLOURS, GREY, dots, feature_names, legend, strips
 from tissuetime.report.measurements import Measurements
 from tissuetime.report.page import Page, Section, counted
 from tissuetime.report.plot import Plot
@@ -120,14 +120,14 @@ def _findings(levels: pd.DataFrame, facts: CorrectionFacts) -> list[str]:
 
 
 def _times(figure: Figure, samples: pd.DataFrame, facts: CorrectionFacts) -> None:
-    axes, names = figure.subplots(), sorted(samples["group"].unique())
-    for place, name in enumerate(names):
-        own = samples[samples["group"] == name]
-        times = circle.wrap(own["time"], facts.period) if facts.period else own["time"]
-        spread = place + np.linspace(-0.25, 0.25, len(own) + 2)[1:-1]
-        dots(axes, times, spread, own["sample"], color=COLOURS[place % len(COLOURS)])
-    axes.set_yticks(range(len(names)), [short(name, 16) for name in names])
-    axes.set(xlabel=_axis(facts), ylim=(len(names) - 0.5, -0.5))
+    axes, times = figure.subplots(), samples["time"].to_numpy()
+    strips(
+        axes,
+        circle.wrap(times, facts.period) if facts.period else times,
+        samples["group"].to_numpy(str),
+        samples["sample"],
+    )
+    axes.set_xlabel(_axis(facts))
     if facts.period:
         axes.set(xlim=(0, facts.period), xticks=np.linspace(0, facts.period, 5))
 

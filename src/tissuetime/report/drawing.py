@@ -152,3 +152,14 @@ def panels_size(count: int) -> tuple[float, float]:
     """The width and height, in inches, of a figure that holds `count` panels."""
     columns = _panels_across(count)
     return 4.6 if columns < 3 else 5.6, max(0.9 + 1.45 * -(-count // columns), 3.4)
+
+
+def strips(axes: Axes, values: Array, groups: Array, samples: pd.Series) -> None:
+    """A row of dots for each group, spread a little so that equal values all show."""
+    names = np.unique(groups)
+    for place, name in enumerate(names):
+        own = groups == name
+        spread = place + np.linspace(-0.25, 0.25, own.sum() + 2)[1:-1]
+        dots(axes, values[own], spread, samples[own], color=COLOURS[place % len(COLOURS)])
+    axes.set_yticks(range(len(names)), [short(name, 16) for name in names])
+    axes.set_ylim(len(names) - 0.5, -0.5)

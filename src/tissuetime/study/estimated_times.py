@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 
 from tissuetime.core.arrays import Array
 from tissuetime.core.errors import require
+from tissuetime.core.intervals import normal_half_width
 from tissuetime.core.record import Run
 from tissuetime.core.spelling import spell_verb
 from tissuetime.study.describe import leave_out
@@ -49,7 +49,7 @@ class Estimated:
     def errors(self, samples: pd.Index) -> Array:
         """The standard errors that these samples' intervals stand for."""
         widths = (self.table["upper"] - self.table["lower"]).reindex(samples).fillna(self.period or 0)
-        return np.asarray(widths / 2 / ndtri((1 + self.level) / 2))
+        return np.asarray(widths / 2 / normal_half_width(1, self.level))
 
     def flagged(self, samples: pd.Index, *flags: str) -> Array:
         """Which of these samples have any of the flags."""

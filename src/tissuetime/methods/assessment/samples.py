@@ -1,5 +1,7 @@
 """Each sample's time, as the other samples read it and as a trained clock does."""
 
+from dataclasses import dataclass
+
 import msgspec
 import numpy as np
 import pandas as pd
@@ -22,7 +24,16 @@ from tissuetime.study.study import Study
 _MOST_CALIBRATED = 2000  # samples
 
 
-def by_model(measured: Panel, values: Array, study: Study, level: float) -> tuple[Clock, pd.DataFrame] | None:
+@dataclass(frozen=True)
+class ModelReading:
+    """The samples as a trained clock reads them."""
+
+    clock: Clock
+    genes: Array  # (samples, its features)
+    estimates: pd.DataFrame
+
+
+def by_model(measured: Panel, values: Array, study: Study, level: float) -> ModelReading | None:
     """The clock that fits, if any does, and its estimates. Each tissue of each group is a cohort."""
     known = measured.known
     if known is None or not known.models:
@@ -45,7 +56,7 @@ def by_model(measured: Panel, values: Array, study: Study, level: float) -> tupl
     # Whether a clock runs is said once, for each group.
     labs = [msgspec.structs.replace(lab, may_be_stopped=False) for lab in found.model.labs]
     calibrated = msgspec.structs.replace(found.model, labs=labs)
-    return model, predict(calibrated, own, level=level, lab_of=found.lab_of, labels=cells)
+    return ModelReading(model, own, predict(calibrated, own, level=level, lab_of=found.lab_of, labels=cells))
 
 
 def untimed_table(estimates: pd.DataFrame | None, study: Study, states: Array) -> pd.DataFrame:

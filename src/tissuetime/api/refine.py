@@ -18,7 +18,7 @@ from tissuetime.core.options import POSITIVE, Option, Range
 from tissuetime.core.record import Run
 from tissuetime.core.tables import with_ids
 from tissuetime.io.options import Reading, StatedScale
-from tissuetime.methods.refinement import associations, panel
+from tissuetime.methods.refinement import associations, group_shifts, panel
 from tissuetime.methods.refinement import refine as refinement
 from tissuetime.methods.refinement.estimates import usual_call_limit
 from tissuetime.methods.refinement.facts import refinement_facts
@@ -29,13 +29,14 @@ from tissuetime.report.refinement import Shown, refinement_page, timeline_card
 from tissuetime.study import biopsies
 from tissuetime.study.describe import describe
 from tissuetime.study.genes import GeneNames, find_features
+from tissuetime.study.groups import reference_first
 from tissuetime.study.pipeline import Data, Preparation
 from tissuetime.study.roles import RoleOptions, RoleUse, column_option
 from tissuetime.study.sheet import Sheet
 from tissuetime.study.study import Study
 
 # Batches are corrected for only when asked, since a clinic's own offset may be a real difference in time.
-_ROLES = RoleUse(("time",), ("batch",), needs_time=True)
+_ROLES = RoleUse(("time",), ("batch", "group"), needs_time=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,6 +101,11 @@ class Refinement(WithModel):
 
     by_feature = ("profiles",)
 
+    @property
+    def groups(self) -> pd.DataFrame | None:
+        """Each group's shift against the reference; None without groups."""
+        return self.tables.get("groups")
+
 
 @verb(RefineOptions)
 def refine(options: RefineOptions, run: Run) -> Refinement:
@@ -109,7 +115,7 @@ def refine(options: RefineOptions, run: Run) -> Refinement:
     data = preparation.log2_matrix(
         run, options.data, use="alone", needs_sign=bool(options.genes) and options.profile is None
     )
-    study = describe(run, data, options, _ROLES, period=None)
+    study = reference_first(run, describe(run, data, options, _ROLES, period=None), options.reference)
     time = str(study.description.column_of("time"))
     cohort = biopsies.marker_panel(run, study, options.genes, preparation.names, refinement.MOST_FEATURES)
     with about("time"):
@@ -126,11 +132,20 @@ def refine(options: RefineOptions, run: Run) -> Refinement:
         run.decide(f"The panel was reduced to {listing(cohort.features, 40)}.")
     outcome = refinement.refine(cohort, chosen)
     estimates = with_ids(outcome.table, "sample", data.samples)
-    tables = {"estimates": estimates} | tables
+    gene_times = pd.DataFrame(outcome.gene_times, data.samples.rename("sample"), cohort.features)
+    tables = {"estimates": estimates, "gene_times": gene_times.reset_index(allow_duplicates=True)} | tables
+    if study.has("group"):
+        estimates["group"] = study.labels("group")
+        tables["groups"] = group_shifts.group_table(outcome.shifts, estimates)
+        if not outcome.model.refiner.informative:
+            tables["groups"].loc[1:, ["shift", "shift_lower", "shift_upper", "p_shift"]] = np.nan
     if options.validate:
         tables["validation"] = panel.leave_one_gene_out(cohort, chosen, options.jobs)
-    if options.against:
-        tables["associations"] = associations.against(estimates, _columns(study.sheet, options.against), options.seed)
+    # The groups' shifts moved their samples' times, so a test of those against the groups would be circular.
+    with about("against"):
+        against = [name for name in options.against if study.sheet.find(name) != study.description.column_of("group")]
+    if against:
+        tables["associations"] = associations.against(estimates, _columns(study.sheet, against), options.seed)
 
     if options.profile is None:
         others = study.take(features=~study.features.isin(cohort.features))

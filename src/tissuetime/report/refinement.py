@@ -30,6 +30,7 @@ from tissuetime.report.drawing import (
     panels,
     panels_size,
     short,
+    strips,
 )
 from tissuetime.report.measurements import Measurements
 from tissuetime.report.page import Page, Section, counted, flagged_section, samples_section
@@ -40,6 +41,14 @@ if TYPE_CHECKING:
 
 Likelihoods = Callable[[Array], tuple[Array, Array]]
 _MOST_PLOTTED, _MOST_CURVES = 8, 1_500_000
+_GROUPS = (
+    "A negative shift is tissue that is behind its reported time. A group whose times were reported wrongly looks the "
+    "same. The default method's times use the group's shift, so test the groups by this table and not by those."
+)
+_GROUPS_METHOD = (
+    " Each group's shift was estimated with the genes' curves fitted again for each trial. "
+    "Its posterior was averaged over the size of differences in the genes' levels, which can look like a shift."
+)
 _EXTRA_TABLES = {
     "validation": (
         "Each gene left out",
@@ -199,6 +208,32 @@ def _answer(estimates: pd.DataFrame, facts: RefinementFacts, limit: float) -> tu
     return f"Refined {refined}; they moved by {amount(moved, unit, '.2f')} on average", findings
 
 
+def _shift_sentences(groups: pd.DataFrame, facts: RefinementFacts) -> list[str]:
+    """One for each group but the reference, the plainest first."""
+    sentences, reference = [], groups["group"][0]
+    for row in groups[1:].sort_values("p_shift").to_dict("records"):
+        bounds = f"{facts.level:.0%} interval {row['shift_lower']:+.1f} to {row['shift_upper']:+.1f}"
+        gap = f"{amount(abs(row['shift']), facts.unit)} {'behind' if row['shift'] < 0 else 'ahead of'}"
+        if np.isnan(row["shift"]):
+            sentences.append(
+                f"{row['group']} cannot be compared with {reference}: that needs more samples, days or shared batches"
+            )
+        elif row["p_shift"] < 0.05:
+            sentences.append(f"Tissue in {row['group']} is {gap} that in {reference} ({bounds})")
+        else:
+            sentences.append(
+                f"Tissue in {row['group']} is not clearly behind or ahead of that in {reference} ({bounds})"
+            )
+    return sentences
+
+
+def _by_group(figure: Figure, estimates: pd.DataFrame, unit: str) -> None:
+    axes, table = figure.subplots(), estimates[estimates["group"] != ""]
+    axes.axvline(0, color=GREY, ls=":")
+    strips(axes, table["shift"].to_numpy(), table["group"].to_numpy(str), table["sample"])
+    axes.set_xlabel(axis_label("Refined less reported time", unit))
+
+
 def _spread_out(reported: Array) -> Array:
     """Reported times moved a little, so that samples of one day do not hide each other."""
     step = np.median(np.diff(np.unique(reported[~np.isnan(reported)])))
@@ -273,10 +308,16 @@ def refinement_page(
     """The page of refine: refined against reported times, gene profiles and any further tests."""
     estimates = tables["estimates"]
     headline, findings = _answer(estimates, facts, limit)
+    if "groups" in tables and facts.genes_informative:
+        sentences = _shift_sentences(tables["groups"], facts)
+        headline, findings = sentences[0], [*(f"{sentence}." for sentence in (*sentences[1:], headline)), *findings]
     if facts.iterations:
         ending = "converged in" if facts.converged else "had not converged when stopped after"
         findings.append(f"The method {ending} {facts.iterations} iterations.")
     sections = _panel_sections(estimates, values, limit, facts.asynchrony_limit, facts.unit)
+    if "groups" in tables:
+        plot = Plot("groups", "Each sample's shift.", partial(_by_group, estimates=estimates, unit=facts.unit))
+        sections.insert(0, Section("The groups", _GROUPS, [plot], tables["groups"], in_terminal=True))
     sections.append(curves_section(estimates, values, likelihoods, facts.unit))
     sections += [
         Section(title, text, table=tables[name], in_terminal=True)
@@ -292,7 +333,7 @@ def refinement_page(
         headline,
         findings,
         sections,
-        method.description,
+        method.description + _GROUPS_METHOD * ("groups" in tables),
         method.citations,
         "plain" if sound else "caution",
         shown.profiled,

@@ -65,18 +65,24 @@ def with_reference(
 ) -> Study:
     """The samples that are compared, with the reference as the first of their groups. Contrasts have their own."""
     no_group, not_matched = outside_groups(run, study, match).values()
+    if study.has("group"):
+        study = leave_out(run, study, no_group, f"having no '{study.description.column_of('group')}'")
+        study = leave_out(run, study, not_matched[~no_group], f"matching on {listing(match)}")
+    return reference_first(run, study, reference, contrasts)
+
+
+def reference_first(run: Run, study: Study, reference: str | None, contrasts: Sequence[tuple[str, str]] = ()) -> Study:
+    """With the reference as the first of the groups. Samples with no group stay."""
     if not study.has("group"):
         require(not reference, f"{spell('reference')} names one of the groups, so it needs {spell('group')}.", "group")
         return study
-    study = leave_out(run, study, no_group, f"having no '{study.description.column_of('group')}'")
-    study = leave_out(run, study, not_matched[~no_group], f"matching on {listing(match)}")
-
-    names = np.unique(study.labels("group")).tolist()
+    names = [name for name in np.unique(study.labels("group")).tolist() if name]
     if contrasts:
         first = named_group(names, contrasts[0][1], "contrast")
     else:
         first = named_group(names, reference) if reference else most_like_a_control(run, names)
-    groups = study.variables["group"].cat.set_categories([first, *(name for name in names if name != first)])
+    others = [name for name in names if name != first] + [""] * ("" in study.labels("group"))
+    groups = study.variables["group"].cat.set_categories([first, *others])
     description = replace(study.description, reference=None if contrasts else first)
     return replace(study, variables=study.variables.assign(group=groups), description=description)
 

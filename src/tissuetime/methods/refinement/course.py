@@ -60,6 +60,20 @@ class Course(msgspec.Struct, frozen=True):
         log_likelihood = self.log_joint(scores)[0] - self.log_prior
         return self.moments(normalise(log_likelihood + _log_near(self.grid, booked, noise))[0])
 
+    @property
+    def well_known(self) -> Array:
+        """A mask of the grid's times near which there were samples."""
+        return np.asarray(self.log_prior > self.log_prior.max() - 3)
+
+    def gene_times(self, scores: Array) -> Array:
+        """For each sample and gene, the time at which that gene's curve is nearest to its value."""
+        grid, times = self.grid[self.well_known], np.empty(scores.shape)
+        for gene, curve in enumerate(self.curves[self.well_known].T):
+            order = np.argsort(curve)
+            midpoints = (curve[order][1:] + curve[order][:-1]) / 2
+            times[:, gene] = grid[order][np.searchsorted(midpoints, scores[:, gene])]
+        return np.where(np.isnan(scores), np.nan, times)
+
     def completed(self, scores: Array, posterior: Array) -> tuple[Array, Array]:
         """The scores with each missing well's expected value, and the summed covariance that those leave out."""
         filled, expected, unseen = scores.copy(), posterior @ self.curves, np.zeros(self.covariance.shape)

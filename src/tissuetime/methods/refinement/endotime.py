@@ -67,6 +67,7 @@ class EndoTimed:
     profiles: Profiles
     time: Array
     asynchrony: Array
+    gene_times: Array  # (samples, genes)
     iterations: int
     converged: bool
 
@@ -183,11 +184,12 @@ def endotime(values: Array, reported: Array, batches: Array, seed: int) -> EndoT
 
     smoothing = min(SETTINGS.smoothing, 2 * (count // 12) + 1)
     days = _triangular(np.pad(np.sort(jittered), smoothing // 2, "reflect", reflect_type="odd"), smoothing)
-    time, asynchrony = np.empty(count), np.empty(count)
-    time[order], asynchrony[order] = days, _spread(even[_left_out_peaks(scaled[order], sizes[0], each_gene=True)])
+    places = np.argsort(order)
+    peaks = _left_out_peaks(scaled[order], sizes[0], each_gene=True)[places]
+    asynchrony = _spread(even[peaks])
     narrow, wide = (_windows(_padded(scaled[order], width)[:-1], width) for width in (size, sizes[0]))
     profiles = Profiles(lowest, ranges, float(lifts.mean()), days, even, narrow, wide, break_point(asynchrony))
-    return EndoTimed(profiles, time, asynchrony, iterations, converged)
+    return EndoTimed(profiles, days[places], asynchrony, days[peaks], iterations, converged)
 
 
 def _spread(peaks: Array) -> Array:
@@ -202,12 +204,12 @@ def gene_curves(profiles: Profiles, values: Array, windows: Windows) -> Array:
     return densities(scaled, windows.means[:, None], windows.sds[:, None])
 
 
-def predict(profiles: Profiles, values: Array) -> tuple[Array, Array]:
-    """One estimation step against fixed profiles: times and asynchrony."""
-    time, asynchrony, absent = np.empty(len(values)), np.empty(len(values)), np.isnan(values)
+def predict(profiles: Profiles, values: Array) -> tuple[Array, Array, Array]:
+    """One estimation step against fixed profiles: times, asynchrony, and each gene's own time."""
+    time, peaks, absent = np.empty(len(values)), np.empty(values.shape, int), np.isnan(values)
     for part in chunks(len(values), 1_000_000 // profiles.narrow.means.size):
         joint = gene_curves(profiles, values[part], profiles.narrow).sum(axis=2)
         time[part] = profiles.days[_peaks(joint, profiles.narrow.size)]
-        peaks = profiles.pseudotimes[gene_curves(profiles, values[part], profiles.wide).argmax(axis=0)]
-        asynchrony[part] = _spread(np.where(absent[part], np.nan, peaks))
-    return np.where(absent.all(axis=1), np.nan, time), asynchrony
+        peaks[part] = gene_curves(profiles, values[part], profiles.wide).argmax(axis=0)
+    asynchrony = _spread(np.where(absent, np.nan, profiles.pseudotimes[peaks]))
+    return np.where(absent.all(axis=1), np.nan, time), asynchrony, np.where(absent, np.nan, profiles.days[peaks])

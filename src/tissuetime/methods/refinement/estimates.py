@@ -5,7 +5,7 @@ import pandas as pd
 from scipy import special
 
 from tissuetime.core.arrays import Array
-from tissuetime.core.intervals import estimate_table, normal_half_width
+from tissuetime.core.intervals import estimate_table
 from tissuetime.methods.refinement.default import Refined
 from tissuetime.methods.refinement.model import Timeline
 
@@ -36,17 +36,24 @@ def estimates(
 ) -> pd.DataFrame:
     """The table of each sample's time, interval, flags and call.
 
-    The interval is the default's, stretched where needed to hold a published method's `time`.
+    The interval is centred on `time`. For a published method it is wide enough to hold the default's posterior.
     """
-    half, absent = normal_half_width(refined.sd, level), np.isnan(values)
+    half, absent = _half_widths(refined, time, level), np.isnan(values)
     raised = {
         "too_few_features": absent.all(axis=1) | np.isnan(time),
         "missing_features": absent.any(axis=1) & ~absent.all(axis=1) & ~np.isnan(time),
     } | raised
-    lower, upper = np.minimum(refined.time - half, time), np.maximum(refined.time + half, time)
-    table = estimate_table(time, lower, upper, raised, asynchrony=asynchrony)
+    table = estimate_table(time, time - half, time + half, raised, asynchrony=asynchrony)
     can_be_called = ~raised["too_few_features"] & ~np.isnan(reported) & model.refiner.informative
     return table.assign(**_calls(refined, time - reported, reported, model.call_limit, can_be_called))
+
+
+def _half_widths(refined: Refined, time: Array, level: float) -> Array:
+    """Quantiles of the distance from `time` to a normal truth. Its square is a noncentral chi-square."""
+    offsets = np.linspace(0, 5, 51)
+    beyond = np.sqrt(special.chndtrix(level, 1, offsets**2)) - offsets
+    offset = np.abs(time - refined.time) / refined.sd
+    return np.asarray(refined.sd * (offset + np.interp(offset, offsets, beyond)))
 
 
 def _calls(refined: Refined, shift: Array, reported: Array, limit: float, can_be_called: Array) -> dict[str, Array]:

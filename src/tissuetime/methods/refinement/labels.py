@@ -59,9 +59,7 @@ class Disagreement:
 def disagreement(values: Array, reported: Array, usable: Array, columns: list[SheetColumn]) -> Disagreement | None:
     """The label, among the columns', whose samples' reported times disagree most plainly with the rest; or None."""
     rows = np.flatnonzero(usable)[:: -(-int(usable.sum()) // _MOST_SAMPLES)]
-    scores, days = standardised(values[rows]), standardised(reported[rows])
-    if scores.shape[1] > len(rows) // 6:  # the likelihood needs many more samples than genes
-        scores = principal_components(np.nan_to_num(scores), len(rows) // 6)[0]
+    scores, days = panel_scores(values[rows]), standardised(reported[rows])
     found = []
     for column in columns:
         labels, counts = np.unique(column.labels[rows], return_counts=True)
@@ -72,6 +70,12 @@ def disagreement(values: Array, reported: Array, usable: Array, columns: list[Sh
                 gap *= float(reported[rows].std())
                 found.append(Disagreement(column.name, str(label), gap, column.labels == label, gain))
     return max(found, key=lambda one: one.gain, default=None)
+
+
+def panel_scores(values: Array) -> Array:
+    """The genes' z-scores, or their leading components: the likelihood needs many more samples than genes."""
+    scores, most = standardised(values), len(values) // 6
+    return scores if scores.shape[1] <= most else standardised(principal_components(np.nan_to_num(scores), most)[0])
 
 
 def _gap(scores: Array, days: Array, members: Array) -> tuple[float, float]:

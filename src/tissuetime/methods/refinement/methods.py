@@ -36,7 +36,8 @@ DEFAULT = RefinementMethod(
 ENDOTIME = RefinementMethod(
     name="endotime",
     description="Times were estimated with EndoTime (Lipecki et al. 2022). Asynchrony is the SD of the single genes' "
-    "likeliest times. Intervals come from tissuetime's default method, stretched to hold EndoTime's estimate.",
+    "likeliest times. Each interval is centred on EndoTime's estimate, and holds the stated share of the posterior "
+    "of tissuetime's default method.",
     citations=(citations.ENDOTIME,),
     fit=endotime.endotime,
     fewest_samples=endotime.FEWEST_SAMPLES,

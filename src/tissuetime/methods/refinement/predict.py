@@ -91,7 +91,7 @@ def _predict_part(model: Timeline, samples: Samples, level: float) -> pd.DataFra
 
     time, asynchrony, asynchronous = refined.time, refined.asynchrony, refined.asynchronous
     if model.profiles is not None:
-        time, asynchrony = endotime.predict(model.profiles, _for_endotime(model, samples.values))
+        time, asynchrony, _ = endotime.predict(model.profiles, _for_endotime(model, samples.values))
         asynchronous = asynchrony > model.profiles.threshold
     time = np.where(_can_be_timed(model, samples.values), time, np.nan)
     edge = (time < grid[0] + 0.1 * np.ptp(grid)) | (time > grid[-1] - 0.1 * np.ptp(grid))
@@ -187,7 +187,7 @@ def gene_likelihoods(model: Timeline, values: Array) -> tuple[Array, Array]:
 def gene_curves(model: Timeline, values: Array) -> tuple[Array, Array, Array, Array]:
     """In log2: the times, each gene's curve over them (times, genes) and its SD, and the values less their offsets."""
     refiner, course = model.refiner, model.refiner.course
-    well_known = course.log_prior > course.log_prior.max() - 3
+    well_known = course.well_known
     curves = course.curves[well_known] * refiner.sds + refiner.means
     sds = np.sqrt(np.diag(course.covariance)) * refiner.sds
     return course.grid[well_known], curves, sds, default.on_own_platform(refiner, values)

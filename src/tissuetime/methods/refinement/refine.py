@@ -10,7 +10,7 @@ from tissuetime.core.arrays import Array, canonical_order, group_means, varies
 from tissuetime.core.errors import listing, require
 from tissuetime.core.parallel import one_blas_thread
 from tissuetime.core.spelling import spell
-from tissuetime.methods.refinement import default, endotime, labels
+from tissuetime.methods.refinement import default, endotime, group_shifts, labels
 from tissuetime.methods.refinement.estimates import estimates
 from tissuetime.methods.refinement.methods import DEFAULT, RefinementMethod
 from tissuetime.methods.refinement.model import Timeline
@@ -42,6 +42,8 @@ class RefinedCohort:
     table: pd.DataFrame
     corrected: Array  # the values as the method's curves see them: for the default, less their batch offsets
     disagreement: labels.Disagreement | None
+    shifts: dict[str, group_shifts.Shift]
+    gene_times: Array  # (samples, genes): the likeliest time by each gene alone
     iterations: int | None = None
     converged: bool = True
 
@@ -60,7 +62,8 @@ def refine(cohort: Study, options: RefinementSetup) -> RefinedCohort:
                 ordered, options, usable & ~outcome.table["flags"].str.contains("asynchronous").to_numpy(bool), usable
             )
     back = np.argsort(rows)
-    return replace(outcome, table=outcome.table.iloc[back].reset_index(drop=True), corrected=outcome.corrected[back])
+    table = outcome.table.iloc[back].reset_index(drop=True)
+    return replace(outcome, table=table, corrected=outcome.corrected[back], gene_times=outcome.gene_times[back])
 
 
 def _fit(cohort: Study, options: RefinementSetup, learn_from: Array, first_used: Array | None = None) -> RefinedCohort:
@@ -69,10 +72,13 @@ def _fit(cohort: Study, options: RefinementSetup, learn_from: Array, first_used:
     columns = [
         each for each in other_columns(cohort, also=("batch",)) if not each.is_constant_within(cohort.time_points)
     ]
-    found = labels.disagreement(cohort.values, cohort.times, learn_from, columns)
-    reported = cohort.times if found is None else cohort.times + found.corrections
+    shifts = group_shifts.group_shifts(cohort, learn_from, options.level)
+    moves, move_variances = group_shifts.of_samples(cohort, shifts)
+    found = labels.disagreement(cohort.values, cohort.times + moves, learn_from, columns)
+    reported = cohort.times + moves + (0 if found is None else found.corrections)
     reports = default.Reports(options.booked, options.noise, usual_noise=options.call_limit)
     refiner, refined, corrected = default.refine(cohort.values, reported, cohort.batches, learn_from, reports)
+    refined = replace(refined, sd=np.sqrt(refined.sd**2 + move_variances))
     if found is not None:
         refiner = msgspec.structs.replace(refiner, origin_variance=found.origin_variance)
         refined = replace(refined, sd=np.sqrt(refined.sd**2 + found.origin_variance))
@@ -90,17 +96,26 @@ def _fit(cohort: Study, options: RefinementSetup, learn_from: Array, first_used:
     if method.fit is None:
         model = Timeline(method.name, cohort.features.tolist(), refiner, call_limit=options.call_limit)
         raised["asynchronous"] = refined.asynchronous | set_aside
-        return RefinedCohort(model, table(model, refined.time, refined.asynchrony), corrected, found)
+        gene_times = refiner.course.gene_times((corrected - refiner.means) / refiner.sds)
+        return RefinedCohort(
+            model, table(model, refined.time, refined.asynchrony), corrected, found, shifts, gene_times
+        )
 
     fitted = method.fit(cohort.values[learn_from], cohort.times[learn_from], cohort.batches[learn_from], options.seed)
-    time, asynchrony = np.empty((2, len(learn_from)))
-    time[learn_from], asynchrony[learn_from] = fitted.time, fitted.asynchrony
-    time[~learn_from], asynchrony[~learn_from] = endotime.predict(fitted.profiles, cohort.values[~learn_from])
+    time, asynchrony, gene_times = endotime.predict(fitted.profiles, cohort.values)
+    time[learn_from], asynchrony[learn_from], gene_times[learn_from] = fitted.time, fitted.asynchrony, fitted.gene_times
     raised["asynchronous"] = asynchrony > fitted.profiles.threshold if first_used is None else set_aside
     raised["not_converged"] = np.full(len(time), not fitted.converged)
     model = Timeline(method.name, cohort.features.tolist(), refiner, fitted.profiles, call_limit=options.call_limit)
     return RefinedCohort(
-        model, table(model, time, asynchrony), cohort.values, found, fitted.iterations, fitted.converged
+        model,
+        table(model, time, asynchrony),
+        cohort.values,
+        found,
+        shifts,
+        gene_times,
+        fitted.iterations,
+        fitted.converged,
     )
 
 

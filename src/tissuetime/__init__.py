@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from tissuetime.api.models import models as models
     from tissuetime.api.order import order as order
     from tissuetime.api.overlap import overlap as overlap
+    from tissuetime.api.panel import panel as panel
     from tissuetime.api.plan import plan as plan
     from tissuetime.api.predict import predict as predict
     from tissuetime.api.refine import refine as refine

@@ -8,6 +8,7 @@ VERBS = {
     "inspect": "Show what was understood from a file, and what to run next.",
     "predict": "Time samples with a bundled or trained model.",
     "train": "Build a clock from timed samples, and validate it.",
+    "panel": "Cut a clock to the best few genes for qPCR or NanoString, and say what error to expect.",
     "order": "Put untimed samples on a cycle, and say whether the data show one.",
     "refine": "Turn unreliable reported times on a line into continuous ones.",
     "rhythms": "Find rhythmic features, and how groups differ.",

@@ -52,6 +52,8 @@ def demo_steps(out: str | Path, report: bool = True) -> Iterator[tuple[str, Resu
         ("rhythms", tissue, {"samples": sheet, "time": "time", "group": "group", "subject": "subject"}),
         ("plan", out / "rhythms", {}),
         ("assess", tissue, {"samples": sheet, "time": "time", "group": "group", "subject": "subject"}),
+        ("correct", tissue, {"samples": sheet, "estimates": out / "order", "group": "group", "subject": "subject"}),
+        ("panel", out / "train", {"size": 8}),
         ("annotate", out / "rhythms", {"sets": inputs / "sets.gmt", "data": tissue, "drugs": inputs / "drugs.csv"}),
     ]
     for verb, source, options in steps:

@@ -1,66 +1,33 @@
 """evaluate: estimates against known times."""
 
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from tissuetime.api.options import EARLIER, TABLE, Computing
+from tissuetime.api.evaluate_onsets import onset_column, onset_tables
+from tissuetime.api.evaluate_options import EvaluateOptions
 from tissuetime.api.result import Result
 from tissuetime.api.verb import verb
 from tissuetime.core import metrics
 from tissuetime.core.errors import about, require
-from tissuetime.core.options import POSITIVE, Option
 from tissuetime.core.record import Notice, Run
 from tissuetime.core.spelling import spell
 from tissuetime.io.dataset import Dataset
-from tissuetime.io.options import Reading, TableSource
+from tissuetime.io.options import Reading
 from tissuetime.io.saving.writers import plain
 from tissuetime.report.accuracy import evaluation_page
+from tissuetime.report.agreement import agreement_page
 from tissuetime.study.describe import describe, leave_out
-from tissuetime.study.earlier import EarlierSource, EarlierTable, estimates_in, open_earlier
+from tissuetime.study.earlier import EarlierTable, estimates_in, open_earlier
 from tissuetime.study.pipeline import Preparation
-from tissuetime.study.roles import RoleOptions, RoleUse, column_option
+from tissuetime.study.roles import RoleUse
 from tissuetime.study.study import Study
 
 _ROLES = RoleUse(("time", "subject"), ("group",), needs_time=True)
-
-
-@dataclass(frozen=True, eq=False)
-class EvaluateOptions(RoleOptions, Computing):
-    """The options of `evaluate`."""
-
-    estimates: Annotated[
-        EarlierSource,
-        Option(
-            "A results folder, or a table with the columns sample and time.",
-            typed_as=Path,
-            python_type=EARLIER,
-            recorded=False,
-            results_with="estimates.csv",
-        ),
-    ]
-    _: KW_ONLY
-    samples: Annotated[TableSource, Option("The sample sheet.", typed_as=Path, python_type=TABLE, recorded=False)]
-    time: Annotated[str | None, column_option("The sheet's column of true times.")] = None
-    group: Annotated[str | None, column_option("Compare the errors between this column's groups.")] = None
-    versus: Annotated[
-        EarlierSource | None,
-        Option(
-            "Compare with these other estimates of the same samples.",
-            typed_as=Path,
-            python_type=EARLIER,
-            results_with="estimates.csv",
-        ),
-    ] = None
-    align: Annotated[bool, Option("First find the best rotation and reflection, as an ordering needs.")] = False
-    period: Annotated[
-        float | None, Option("The cycle's length, if not that of the run which made the estimates (or 24).", POSITIVE)
-    ] = None
-    line: Annotated[bool, Option("Times are on a line, not a cycle.")] = False
+_ONSETS = RoleUse(("subject",), ("group",))
 
 
 @dataclass(frozen=True)
@@ -103,7 +70,16 @@ def evaluate(options: EvaluateOptions, run: Run) -> Evaluation:
     run.decide(f"Times are on a cycle of {period:g} h." if period else "Times are on a line.")
     data = Dataset(np.empty((len(table), 0)), table.index, pd.Index([]), source=earlier.name)
     preparation = replace(Preparation.of(run, Reading(), options.samples), only=options.only)
-    study = describe(run, preparation.chosen(run, data)[0], options, _ROLES, period)
+    study = describe(run, preparation.chosen(run, data)[0], options, _ONSETS if options.onset else _ROLES, period)
+    if column := onset_column(options, run, study):
+        tables, facts = onset_tables(options, run, study, column)
+        page = partial(agreement_page, tables, facts)
+        return Evaluation(run, tables, page, answer=facts, description=study.description)
+    require(
+        not (options.clock_time or options.expected_onset),
+        f"{spell('clock_time')} and {spell('expected_onset')} need measured onsets. Name those with {spell('onset')}.",
+        option="onset",
+    )
     study = leave_out(run, study, np.isnan(study.times), "having no known time")
     table = table.loc[study.samples].reset_index(drop=True)
     require(table["time"].notna().any(), f"{earlier.name}: no sample has both an estimate and a known time.")

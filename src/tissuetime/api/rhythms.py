@@ -13,7 +13,7 @@ from tissuetime.core.errors import about, require
 from tissuetime.core.flags import WrongLabels
 from tissuetime.core.record import Notice, Run
 from tissuetime.core.scale import Scale
-from tissuetime.core.spelling import spell
+from tissuetime.core.spelling import spell, spell_verb
 from tissuetime.io.dataset import Dataset
 from tissuetime.methods.assessment.wrong_labels import wrong_labels
 from tissuetime.methods.rhythms.analysis import Analysis, analyse, require_a_test, untestable_features
@@ -119,6 +119,9 @@ def _answer(options: RhythmsOptions, preparation: Preparation, scale: Scale, run
 def _study(options: RhythmsOptions, run: Run, data: Dataset, names: GeneNames) -> tuple[Study, InferredTimes | None]:
     """The samples that are tested, on their known or inferred times."""
     use, inferred = TIME_COURSE if options.inferred is None else _ORDERED, None
+    if options.group:
+        advice = f"If nobody recorded them, {spell_verb('correct')} compares the groups' levels with time taken out."
+        use = replace(use, if_no_time=advice)
     study = describe(run, data, options, use, options.stated_period or 24)
     require_labels(study, "tissue")
     note_pooled_groups(run, study)

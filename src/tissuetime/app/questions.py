@@ -30,9 +30,16 @@ QUESTIONS = {
     ),
     "assess": Question(
         "Did the clock shift or stop?",
-        "Two or more groups, with or without times. Also finds samples whose time looks mislabelled.",
+        "Two or more groups, with or without times; one draw from each person will do. Also finds samples whose "
+        "time looks mislabelled.",
+        (*_DESIGN, "model"),
         _DESIGN,
-        _DESIGN,
+    ),
+    "correct": Question(
+        "What differs between my groups, with time taken out?",
+        "Patients and controls that were sampled at different hours or days, recorded or not. A model can tell them.",
+        ("group", "reference", "model", "time", "subject", "adjust", "only"),
+        ("group", "reference", "subject", "only"),
     ),
     "order": Question(
         "Can untimed samples be put in order?",
@@ -42,9 +49,9 @@ QUESTIONS = {
     ),
     "refine": Question(
         "Can a cohort's reported days be corrected?",
-        "Dozens of biopsies with reported days and a few marker genes. For just a few biopsies, ask what time each "
-        "sample is.",
-        ("time", "reported", "batch"),
+        "Dozens of biopsies with reported days and a few marker genes. Also says whether a group's tissue is delayed. "
+        "For just a few biopsies, ask what time each sample is.",
+        ("time", "reported", "group", "reference", "batch"),
         ("time",),
     ),
     "train": Question(
@@ -52,6 +59,11 @@ QUESTIONS = {
         "Samples with known times. Gives a model for timing later samples, and its accuracy.",
         ("time", "subject", "tissue", "panel_size"),
         ("time", "subject"),
+    ),
+    "panel": Question(
+        "Which few genes should my assay measure?",
+        "Cuts a clock to a panel for qPCR or NanoString, and says what error to expect. It needs no samples.",
+        ("model", "size", "keep", "drop", "tissue"),
     ),
     "compare": Question(
         "Which clock method is best here?",
@@ -78,13 +90,14 @@ QUESTIONS = {
     ),
     "evaluate": Question(
         "How close are these times to the truth?",
-        "Needs a column of true times in the sample sheet.",
-        ("estimates", "time", "subject", "align"),
+        "Needs a column of true times, or of measured melatonin onsets, in the sample sheet.",
+        ("estimates", "time", "onset", "subject", "align"),
         ("subject",),
     ),
     "inspect": Question("Read the data", "", ("data", "samples", "scale", "samples_in", "time")),
 }
-OF_DATA = ("predict", "rhythms", "assess", "order", "refine", "train", "compare")  # the others need an earlier answer
+# The others need an earlier answer.
+OF_DATA = ("predict", "rhythms", "assess", "correct", "order", "refine", "train", "panel", "compare")
 
 
 @dataclass(frozen=True)
@@ -101,13 +114,22 @@ class Step:
 
 _NEW_SAMPLES = Step("Time new samples with this model", "predict", "model", of_new_data=True)
 _ACCURACY = Step(QUESTIONS["evaluate"].title, "evaluate", "estimates", needs_sheet=True)
+_CORRECT = Step("What differs between groups, with these times taken out?", "correct", "estimates", needs_sheet=True)
 NEXT_STEPS = {
-    "train": [_NEW_SAMPLES],
-    "refine": [_NEW_SAMPLES],
-    "predict": [_NEW_SAMPLES, _ACCURACY],
+    "train": [_NEW_SAMPLES, Step(QUESTIONS["panel"].title, "panel", "model")],
+    "panel": [_NEW_SAMPLES],
+    "refine": [_NEW_SAMPLES, _CORRECT],
+    "predict": [
+        _NEW_SAMPLES,
+        _ACCURACY,
+        _CORRECT,
+        Step("Which genes cycle along these times?", "rhythms", "estimates", answers={"time": ""}),
+    ],
+    "correct": [Step(QUESTIONS["annotate"].title, "annotate", "results", answers={"which": "level"})],
     "order": [
         Step("Which genes cycle along this order?", "rhythms", "ordering", answers={"time": ""}),
         replace(_ACCURACY, answers={"align": "True"}),  # its origin may be arbitrary
+        _CORRECT,
     ],
     "rhythms": [Step(QUESTIONS[verb].title, verb, "results") for verb in ("annotate", "overlap", "plan")],
 }

@@ -38,6 +38,8 @@ _LABELS = {
     "which": "Which list",
     "sets": "Gene sets",
     "reported": "Reported times are",
+    "estimates": "Earlier estimates",
+    "onset": "Measured melatonin onset",
     "ordering": "Inferred order",
     "clock_genes": "Use clock genes",
     "l1_ratio": "Mixing value",
@@ -50,6 +52,8 @@ _OWN_LABELS = {
     ("evaluate", "time"): "True times",
     ("order", "time"): "Known times",
     ("refine", "time"): "Reported times",
+    ("correct", "time"): "Recorded times",
+    ("panel", "size"): "Number of genes",
     ("annotate", "group"): "Group",
 }
 # Where the option's own help offers a download, which the page never makes.

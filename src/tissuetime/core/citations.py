@@ -58,3 +58,8 @@ PSEA = (
     "Zhang R, Podtelezhnikov AA, Hogenesch JB, Anafi RC. Discovering biology in periodic data through phase set "
     "enrichment analysis (PSEA). Journal of Biological Rhythms 2016."
 )
+BLAND_ALTMAN = (
+    "Bland JM, Altman DG. Statistical methods for assessing agreement between two methods of clinical measurement. "
+    "Lancet 1986."
+)
+CONCORDANCE = "Lin LI. A concordance correlation coefficient to evaluate reproducibility. Biometrics 1989."

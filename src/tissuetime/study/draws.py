@@ -101,24 +101,31 @@ def visits(study: Study, visit: str | None, elapsed: Array | None) -> Visits:
     return Visits(visit_codes, table)
 
 
+def onset_hours(sheet: Sheet, column: str, option: str) -> Array:
+    """Hours since midnight for each sample, from a column of onsets."""
+    times = sheet.times(column, 24)
+    return _as_clock_times(times.values, option) if times.kind != "date" else circle.wrap(times.values, 24)
+
+
 def expected_onsets(sheet: Sheet, expected: str | None) -> Array | None:
-    """Hours since midnight for each sample, from a column or from one time for all."""
+    """The same, from a column or from one time for all."""
     if expected is None:
         return None
     if sheet.has(expected):
-        hours = sheet.times(expected, 24).values
-    else:
-        parsed = parse_time(expected)
-        require(
-            parsed and parsed[1] in ("", "h", "clock"),
-            f"{spell('expected_onset')} '{expected}' is neither a sheet's column nor a time such as 22:00.",
-            option="expected_onset",
-        )
-        hours = np.full(len(sheet.samples), parsed[0] if parsed else np.nan)
+        return onset_hours(sheet, expected, "expected_onset")
+    parsed = parse_time(expected)
     require(
-        np.nanmax(np.abs(hours)) <= 48 or (sheet.has(expected) and sheet.times(expected, 24).kind == "date"),
-        f"{spell('expected_onset')} reaches {np.nanmax(hours):g}, so it is not a clock time in hours. Write times "
-        "like 22:00.",
+        parsed and parsed[1] in ("", "h", "clock"),
+        f"{spell('expected_onset')} '{expected}' is neither a sheet's column nor a time such as 22:00.",
         option="expected_onset",
+    )
+    return _as_clock_times(np.full(len(sheet.samples), parsed[0] if parsed else np.nan), "expected_onset")
+
+
+def _as_clock_times(hours: Array, option: str) -> Array:
+    require(
+        np.nanmax(np.abs(hours)) <= 48,
+        f"{spell(option)} reaches {np.nanmax(hours):g}, so it is not a clock time in hours. Write times like 22:00.",
+        option=option,
     )
     return circle.wrap(hours, 24)

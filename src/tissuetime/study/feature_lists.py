@@ -65,7 +65,7 @@ def read_list(run: Run, results: EarlierSource, choice: ListChoice) -> FeatureLi
     """With the rows of every part, where parts were analysed alone."""
     if choice.which in ("control-only", "case-only"):
         return _only_in_one(run, results, choice)
-    table = open_earlier(run, results, *_tables_for(choice))
+    table = open_earlier(run, results, "levels", *_tables_for(choice))
     rows, listed, p = _chosen(run, results, table, choice)
     frame = pd.DataFrame(
         {
@@ -96,6 +96,8 @@ def _tables_for(choice: ListChoice) -> tuple[str, ...]:
 def _chosen(run: Run, results: EarlierSource, table: EarlierTable, choice: ListChoice) -> tuple[Array, Array, Array]:
     """A mask of the rows that are meant, a mask of those on the list, and p-values by which to rank them."""
     every, fdr = np.ones(len(table.cells), bool), table.facts.options.get("fdr") or 0.05
+    if table.facts.verb == "correct":
+        return _of_correction(table, choice, fdr)
     if choice.pattern:
         return every, _is_named(table, "pattern", choice.pattern), 1 - table.numbers("probability")
     if table.find("term"):
@@ -114,6 +116,15 @@ def _chosen(run: Run, results: EarlierSource, table: EarlierTable, choice: ListC
         return every, np.asarray(table.text(f"changed_in{ending}").str.contains(choice.which)), p
     wanted = ["lost", "gained", "changed"] if choice.which == "different" else [choice.which]
     return every, np.asarray(table.text(f"change{ending}").isin(wanted)), p
+
+
+def _of_correction(table: EarlierTable, choice: ListChoice, fdr: float) -> tuple[Array, Array, Array]:
+    message = f"{table.name}: {spell_verb('correct')} compares levels, so add {spell('which', 'level')}."
+    require(choice.which == "level" and not choice.pattern, message, "which")
+    groups = table.text("group", required=False)
+    rows = np.asarray(groups.str.casefold().isin(["", (choice.group or "").casefold()]))
+    require(rows.any(), f"Choose a comparison with {spell('group')}: {listing(groups.unique())}.", "group")
+    return rows, table.numbers("q") < fdr, table.numbers("p")
 
 
 def _ending(table: EarlierTable, choice: ListChoice) -> str:

@@ -82,6 +82,7 @@ class RoleUse:
     unasked: tuple[Role, ...] = ()  # also where only a name proposes them
     when_stated: tuple[Role, ...] = ()  # those that change the question, and so are the user's to choose
     needs_time: bool = False
+    if_no_time: str = ""  # what else the user can do
 
 
 def assign_roles(sheet: Sheet, options: RoleOptions, use: RoleUse, period: float | None) -> tuple[ColumnRole, ...]:
@@ -111,7 +112,7 @@ def assign_roles(sheet: Sheet, options: RoleOptions, use: RoleUse, period: float
         if role == "time" and role not in stated:
             clocks = [column for column in terms if _proposed_role(sheet, column, period) == "time"]
             require(candidates or not clocks, f"'{listing(clocks)}' holds the times. {_TIME_IS_IMPLIED}", "design")
-            chosen[role] = _time_column(sheet, candidates, period, use.needs_time)
+            chosen[role] = _time_column(sheet, candidates, period, use)
         elif role == "group" and role not in stated and not sheet.is_given:
             # Groups in the names of samples or files are compared unasked, since pooling would hide their rhythms.
             chosen[role] = next((column for column in candidates if column in sheet.inferred), None)
@@ -172,7 +173,7 @@ def _holds_times(cells: pd.Series, column: str, wanted: str) -> bool:
     return vocabulary.kind_of(column) == wanted and not only_counts
 
 
-def _time_column(sheet: Sheet, candidates: list[str], period: float | None, is_needed: bool) -> str | None:
+def _time_column(sheet: Sheet, candidates: list[str], period: float | None, use: RoleUse) -> str | None:
     """A sheet's column called `time` is the one. Any others must agree, or else the user is asked."""
     plain = [column for column in candidates if simplified(column) == TIME]
     if plain and plain[0] not in sheet.inferred:
@@ -192,7 +193,7 @@ def _time_column(sheet: Sheet, candidates: list[str], period: float | None, is_n
     fix = f"Give {spell('samples')} and {spell('time')}, or if they are in the samples' names, {spell('name_pattern')}."
     if sheet.columns:
         fix = f"Set {spell('time')} to one of {listing(candidates or sheet.columns, 15)}."
-    require(not is_needed, f"{sheet.name}: which column holds the times? {fix}", option="time")
+    require(not use.needs_time, f"{sheet.name}: which column holds the times? {fix} {use.if_no_time}".strip(), "time")
     return None
 
 

@@ -130,6 +130,12 @@ def names_times(name: str) -> bool:
     return mentions_samples(name) and kind_of(name) == "time"
 
 
+def names_onsets(name: str) -> bool:
+    """Whether a column is named like the time of melatonin onset, and not like hours since it."""
+    words = set(words_of(name))
+    return bool(words & _set("dlmo onset melatonin")) and not words & _set("phase since after from post relative")
+
+
 def is_instruments_log(name: str) -> bool:
     """Whether a column beside a plate's wells is such as the temperature or the number of the reading."""
     return words_of(name)[:1] in (["temp"], ["temperature"], ["cycle"], ["read"], ["humidity"])

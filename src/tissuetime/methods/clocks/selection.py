@@ -13,26 +13,29 @@ from tissuetime.methods.clocks.training import feature_blocks, without_group_off
 from tissuetime.modelling.design import Design
 from tissuetime.modelling.linear import LinearModel
 from tissuetime.modelling.phase.likelihood import level_free_precision
+from tissuetime.modelling.phase.profile import Profile
 from tissuetime.study.study import Study
 
 
-def choose_panel(training: Study, size: int) -> Array:
-    """The best `size` genes for a kit: from a generous choice, drop the gene that tells least, again and again.
+def by_usefulness(profile: Profile, fewest: int, required: Array | None = None) -> Array:
+    """The genes in an order whose first so many are the best for a kit, for any number from `fewest`.
 
-    This counts the genes' correlations, so a steady gene can stay as the reference for rhythmic ones.
+    The gene that tells least is dropped, again and again. This counts the genes' correlations, so a steady gene can
+    stay as the reference for rhythmic ones. Those in the mask `required` always stay.
     """
-    profile = fit_profile(training)
-    waves, kept = profile.waves[:2], np.ones(len(profile.mesor), bool)
+    waves, kept, dropped = profile.waves[:2], np.ones(len(profile.mesor), bool), []
     precision = level_free_precision(
         profile.covariance + profile.mixture.usual_platform * profile.platform_covariance, kept
     )
-    while kept.sum() > size:
-        weighted, own = waves @ precision[:, kept], np.diag(precision)[kept]
+    while kept.sum() > fewest:
+        places = np.flatnonzero(kept if required is None else kept & ~required)
+        weighted, own = waves @ precision[:, places], np.diag(precision)[places]
         without = waves @ precision @ waves.T + 2 * np.eye(2) - np.einsum("ig,jg->gij", weighted, weighted / own)
-        gene = np.flatnonzero(kept)[np.trace(np.linalg.inv(without), axis1=1, axis2=2).argmin()]
+        gene = places[np.trace(np.linalg.inv(without), axis1=1, axis2=2).argmin()]
         precision = precision - np.outer(precision[gene], precision[gene]) / precision[gene, gene]
         kept[gene] = False
-    return np.flatnonzero(kept)
+        dropped.append(gene)
+    return np.r_[np.flatnonzero(kept), dropped[::-1]].astype(int)
 
 
 def shortlist(training: Study, rows: Array, columns: Array, options: FitOptions) -> Array:
@@ -88,9 +91,9 @@ def _most_informative(waves: Array, noise: Array, level: Array, least: int, most
 
 def fit(training: Study, options: FitOptions) -> Fitted:
     """The default needs no numbers but the profile that every clock has, so its fit is only a choice of genes."""
-    return Fitted(
-        choose_panel(training, options.panel_size) if options.panel_size else np.arange(training.values.shape[1])
-    )
+    if not (size := options.panel_size):
+        return Fitted(np.arange(training.values.shape[1]))
+    return Fitted(by_usefulness(fit_profile(training), size)[:size])
 
 
 DEFAULT = ClockMethod(

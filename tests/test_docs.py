@@ -51,6 +51,10 @@ def test_the_page_on_designs_runs(cli, monkeypatch):
     assert run_commands("designs.md", cli, monkeypatch) == {"demo", "rhythms", "annotate", "plan"}
 
 
+def test_the_page_for_clinics_runs(cli, monkeypatch):
+    assert run_commands("clinics.md", cli, monkeypatch) >= {"correct", "assess", "refine", "evaluate", "panel"}
+
+
 def test_the_worked_examples_find_what_they_say(cli, monkeypatch):
     run_commands("examples.md", cli, monkeypatch, DATA=shared("data"), ANNOTATION=shared("annotation"))
     counts = {

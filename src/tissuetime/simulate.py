@@ -31,15 +31,40 @@ def _packed(values: Array, features: list[str], **columns: object) -> Simulated:
 
 def from_clock(source: ModelSource, samples: int = 24, seed: int = 0) -> Simulated:
     """Simulate one sample from each of many subjects, using a clock's own curves and noise covariance."""
-    model = load_model(source).fitted
-    if not isinstance(model, Clock):
-        raise InputError("Only a clock's samples can be simulated.")
-    rng, size = np.random.default_rng(seed), model.panel_size
+    model, rng = _clock(source), np.random.default_rng(seed)
     time = rng.uniform(0, model.period, samples)
-    noise = rng.standard_normal((samples, size)) @ np.linalg.cholesky(model.profile.covariance).T
-    values = model.profile.curves(time, model.period) + model.offsets[-1, :size] + noise
+    values = _at_times(model, time, rng)
     drawn_at = [circle.clock_face(hours) for hours in time + rng.normal(22, 1, samples)]
-    return _packed(values, model.features[:size], time=time, drawn_at=drawn_at)
+    return _packed(values, model.features[: model.panel_size], time=time, drawn_at=drawn_at)
+
+
+def patients(source: ModelSource, samples: int = 40, ahead: float = 4, level_sd: float = 0, seed: int = 0) -> Simulated:
+    """Simulate one draw at 09:00 from each person. Half are patients, whose melatonin onset is `ahead` hours early.
+
+    Each gene's level differs in the patients too, with this SD.
+    """
+    model, rng = _clock(source), np.random.default_rng(seed)
+    is_patient = np.arange(samples) % 2 == 1
+    onset = rng.normal(22, 1, samples) - ahead * is_patient
+    values = _at_times(model, 9 - onset, rng) + np.outer(is_patient, rng.normal(0, level_sd, model.panel_size))
+    return _packed(
+        values,
+        model.features[: model.panel_size],
+        group=np.where(is_patient, "patient", "control"),
+        drawn_at="09:00",
+        measured_onset=[circle.clock_face(hours) for hours in onset],
+    )
+
+
+def _clock(source: ModelSource) -> Clock:
+    if not isinstance(model := load_model(source).fitted, Clock):
+        raise InputError("Only a clock's samples can be simulated.")
+    return model
+
+
+def _at_times(model: Clock, time: Array, rng: np.random.Generator) -> Array:
+    noise = rng.standard_normal((len(time), model.panel_size)) @ np.linalg.cholesky(model.profile.covariance).T
+    return np.asarray(model.profile.curves(time, model.period) + model.offsets[-1, : model.panel_size] + noise)
 
 
 def time_course(

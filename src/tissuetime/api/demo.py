@@ -16,6 +16,7 @@ def write_simulated(inputs: Path) -> None:
     studies = {
         "blood": simulate.from_clock("blood"),
         "tissue": simulate.time_course(48, 400, draws=4, lost=0.2, noise=0.25),
+        "patients": simulate.patients("blood"),
         "biopsies": simulate.biopsies(),
     }
     for name, study in studies.items():
@@ -46,7 +47,7 @@ def demo_steps(out: str | Path, report: bool = True) -> Iterator[tuple[str, Resu
     steps: list[tuple[str, Path, dict[str, object]]] = [
         ("predict", inputs / "blood.csv", {"model": "blood", "samples": inputs / "blood_samples.csv", "time": "time"}),
         ("train", tissue, {"samples": sheet, "time": "time", "subject": "subject"}),
-        ("order", tissue, {"samples": sheet}),
+        ("order", tissue, {}),
         ("evaluate", out / "order", {"samples": sheet, "time": "time", "align": True}),
         ("refine", inputs / "biopsies.csv", {"samples": inputs / "biopsies_samples.csv", "time": "reported_day"}),
         ("rhythms", tissue, {"samples": sheet, "time": "time", "group": "group", "subject": "subject"}),

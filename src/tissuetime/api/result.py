@@ -181,7 +181,7 @@ def _synonyms() -> list[list[str]]:
 class Estimates(Result):
     """A result with a time for each sample."""
 
-    by_sample = ("estimates",)
+    by_sample: ClassVar[tuple[str, ...]] = ("estimates",)
 
     @property
     def estimates(self) -> pd.DataFrame:

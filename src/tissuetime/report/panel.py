@@ -51,8 +51,8 @@ def panel_page(tables: dict[str, pd.DataFrame], facts: PanelFacts) -> Page:
         "They hold once the assay's offsets are learnt. A sample alone on a new assay says little. So first give "
         f"{spell_verb('predict')} a cohort from round the day, or samples of known time with "
         f"{spell('calibrate', 'timed')}, and keep the model that it saves.",
-        "Only differences between these genes count, so no housekeeping gene is needed. One with little rhythm is there "
-        f"as a reference. For qPCR, state {spell('scale', 'ct')} or {spell('scale', 'delta-ct')}.",
+        "Only differences between these genes count, so no housekeeping gene is needed. One with little rhythm is "
+        f"there as a reference. For qPCR, state {spell('scale', 'ct')} or {spell('scale', 'delta-ct')}.",
     ]
     caption = "The error to expect, by the panel's size. The top of the axis is a guess."
     plot = Plot("panel_sizes", caption, partial(_error_by_size, errors=tables["panel_sizes"], facts=facts))

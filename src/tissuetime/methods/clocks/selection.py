@@ -35,7 +35,7 @@ def by_usefulness(profile: Profile, fewest: int, required: Array | None = None) 
         precision = precision - np.outer(precision[gene], precision[gene]) / precision[gene, gene]
         kept[gene] = False
         dropped.append(gene)
-    return np.r_[np.flatnonzero(kept), dropped[::-1]].astype(int)
+    return np.array([*np.flatnonzero(kept), *dropped[::-1]])
 
 
 def shortlist(training: Study, rows: Array, columns: Array, options: FitOptions) -> Array:

@@ -46,6 +46,8 @@ def results():
         "parts": tt.rhythms(values, samples=sheet, by="group", scale="log"),
         "recording": tt.rhythms(plate, dishes=True, damping="yes", scale="log"),
         "plan": tt.plan(rhythms),
+        "correct": tt.correct(values, samples=sheet, group="group", model=trained.model, scale="log"),
+        "panel": tt.panel(trained.model, size=6),
         "compare": tt.compare(values, samples=sheet, methods=["default", "plsr"]),
     }
 

@@ -4,6 +4,7 @@ limma answers the same questions: the shared rhythm, each term's effect on the r
 own rhythm. It gives no amplitudes, peaks, intervals or patterns. The factorial studies are simulated.
 """
 
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -28,6 +29,13 @@ cat(min(replicate(3, system.time({{
   waves <- grep("wave", colnames(cells)); tables(lmFit(y, cells), split(waves, in_cell[waves]))}})[3])))"""
 
 
+LIMMA_LEVELS = """suppressMessages(library(edgeR))
+x <- as.matrix(read.csv("{0}/x.csv", row.names=1)); s <- read.csv("{0}/s.csv")
+d <- model.matrix(~ group + cos(time * pi / 12) + sin(time * pi / 12), s)
+cat(min(replicate(3, system.time({{y <- DGEList(x); y <- voom(calcNormFactors(y[filterByExpr(y, d), ]), d)
+  topTable(eBayes(lmFit(y, d)), 2, number=Inf)}})[3])))"""
+
+
 def factorial(features, replicates):
     """Simulated counts: two genotypes on two diets, at six times."""
     rng = np.random.default_rng(0)
@@ -46,6 +54,16 @@ def against_limma(folder, name, values, sheet, formula, scale):
     theirs = float(output("Rscript", "-e", script, one_core=True))
     ours = seconds(lambda: tt.rhythms(values, samples=sheet, design=formula, scale=scale))
     return name, ours, "limma-voom" if scale == "counts" else "limma", theirs, "timed"
+
+
+def levels_against_limma(folder, name, values, sheet):
+    """limma is given the true times, and fits one model."""
+    values.to_csv(folder / "x.csv")
+    sheet.to_csv(folder / "s.csv")
+    theirs = float(output("Rscript", "-e", LIMMA_LEVELS.format(folder), one_core=True))
+    for source, options in (("recorded times", {"time": "time"}), ("a model's times", {"model": "mouse"})):
+        ours = seconds(partial(tt.correct, values, samples=sheet, group="group", **options))
+        yield f"correct, {name}, {source}", ours, "limma-voom", theirs, "timed"
 
 
 def patterns_alone():
@@ -77,6 +95,7 @@ def rows(folder):
             against_limma(folder, "Two by two, 20,000 x 72 counts", counts, crossed, "genotype * diet", "counts"),
             against_limma(folder, "The same as logs", np.log2(counts + 1), crossed, "genotype * diet", "log"),
             *patterns_alone(),
+            *levels_against_limma(folder, "25,550 x 36 counts", diet[sheet["sample"]], sheet),
         ]
     for name, ours, other, theirs, how in found:
         yield {

@@ -46,7 +46,7 @@ def results():
         "parts": tt.rhythms(values, samples=sheet, by="group", scale="log"),
         "recording": tt.rhythms(plate, dishes=True, damping="yes", scale="log"),
         "plan": tt.plan(rhythms),
-        "correct": tt.correct(values, samples=sheet, group="group", model=trained.model, scale="log"),
+        "correct": tt.correct(values, samples=sheet, group="group", time="time", scale="log"),
         "panel": tt.panel(trained.model, size=6),
         "compare": tt.compare(values, samples=sheet, methods=["default", "plsr"]),
     }

@@ -174,7 +174,7 @@ def _clock_warnings(study: Study, estimated: Estimated) -> list[str]:
         if name in unvarying and study.group_names[0] not in unvarying:
             warnings.append(f"The clock is not seen to run in {name}.")
         elif members.any() and in_reference.any():
-            found = time_gap(np.nan_to_num(ahead), members, in_reference, study.period)
+            found = time_gap(study, np.nan_to_num(ahead), members, in_reference)
             way = "ahead of" if found.gap > 0 else "behind"
             warnings += [
                 f"At the same recorded hour, the clock of {name} reads {abs(found.gap):.1f} h {way} the reference's."

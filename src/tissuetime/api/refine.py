@@ -115,7 +115,8 @@ def refine(options: RefineOptions, run: Run) -> Refinement:
     data = preparation.log2_matrix(
         run, options.data, use="alone", needs_sign=bool(options.genes) and options.profile is None
     )
-    study = reference_first(run, describe(run, data, options, _ROLES, period=None), options.reference)
+    roles = replace(_ROLES, unasked=("time", "subject")) if options.group else _ROLES
+    study = reference_first(run, describe(run, data, options, roles, period=None), options.reference)
     time = str(study.description.column_of("time"))
     cohort = biopsies.marker_panel(run, study, options.genes, preparation.names, refinement.MOST_FEATURES)
     with about("time"):

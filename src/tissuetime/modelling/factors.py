@@ -32,6 +32,8 @@ def hidden_factors(model: LinearModel, null: Design, controls: Array) -> Array:
     variance = ratio((residuals**2).sum(axis=0), null_dof)
     prior = variance_prior(variance, null_dof, model.means[places])
     scores = residuals / np.sqrt(shrunk_variance(variance, null_dof, prior))
+    sizes = _group_sds(scores, matrix, model.variance_groups)[:, None]
+    scores, matrix = scores / sizes, matrix / sizes
 
     # They are counted in what the whole design leaves, so that many weak rhythms do not count as a factor.
     leftover = scores - matrix @ (np.linalg.pinv(matrix, 1e-8) @ scores)
@@ -39,4 +41,14 @@ def hidden_factors(model: LinearModel, null: Design, controls: Array) -> Array:
     noise = (np.sum(leftover**2) - strengths.sum()) / (dof - most)
     largest_by_chance = noise * (1 + np.sqrt(dof / len(places))) ** 2  # the Marchenko-Pastur edge
     count = int((strengths > _ABOVE_NOISE * largest_by_chance).sum())
-    return principal_components(scores, most)[0][:, :count]
+    return np.asarray(sizes * principal_components(scores, most)[0][:, :count])
+
+
+def _group_sds(scores: Array, matrix: Array, groups: Array | None) -> Array:
+    """For each sample. The samples of a noisier group would pass for factors, and adjusting would hide its noise."""
+    if groups is None:
+        return np.ones(len(scores))
+    inverse = np.linalg.pinv(matrix, 1e-8)
+    squares, leverages = ((scores - matrix @ (inverse @ scores)) ** 2).mean(axis=1), (matrix * inverse.T).sum(axis=1)
+    variances = ratio(np.bincount(groups, squares), np.bincount(groups, 1 - leverages), 1.0)
+    return np.asarray(np.sqrt(np.where(variances > 1e-6, variances, 1))[groups])

@@ -195,11 +195,13 @@ def _few_times_page(tables: dict[str, pd.DataFrame], facts: AssessmentFacts) -> 
         f"The clock reads {_timing(row, facts.period)}" if pd.notna(row["shift"]) else f"Too few are in {row['group']}"
         for _, row in others.iterrows()
     ]
+    if others["p_shift"].iloc[0] < _SHOWN_P:
+        sentences[0] += ", unless it has stopped"
     findings = [f"{sentence}." for sentence in sentences[1:]] + [
         f"Groups are compared with {facts.reference}, with {facts.level:.0%} intervals. Earlier is an advanced clock.",
         "With so few collection times, genes that only differ in level can look like a shift. The interval allows for "
-        "that, unless they differ in just the pattern of another hour.",
-        "Whether each clock runs, and how strongly, cannot be seen. That takes three times, over a quarter of the day.",
+        "that, unless they differ in just the pattern of another hour. In blood, adjust for cell counts if you can.",
+        "A stopped clock looks like one at another hour. To tell them apart, sample at three times or more.",
         f"Collection times are taken to count from {facts.labels_from}. Another zero can distort the shift.",
         _measured(facts),
     ]

@@ -109,6 +109,11 @@ def _findings(levels: pd.DataFrame, facts: CorrectionFacts) -> list[str]:
             f"The rhythms themselves differ between the groups in {facts.rhythms_differ:.0%} of the features, whose "
             f"difference in level then depends on the hour. {spell_verb('rhythms', 'group')} tests that."
         )
+    if facts.period is None and not facts.times_estimated:
+        findings.append(
+            "Only the recorded time was taken out. Tissue that is ahead of it or behind still counts as a difference. "
+            f"To take that out too, give the results of {spell_verb('refine')} as {spell('estimates')}."
+        )
     if facts.genes:
         findings.append(
             f"The {counted(len(facts.genes), 'feature')} that set the times are not tested, and are listed apart."

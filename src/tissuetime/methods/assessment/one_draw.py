@@ -17,8 +17,8 @@ from functools import reduce
 import numpy as np
 
 from tissuetime.core import circle
-from tissuetime.core.arrays import Array, group_means
-from tissuetime.core.errors import require
+from tissuetime.core.arrays import Array, group_means, principal_components
+from tissuetime.core.errors import listing, require
 from tissuetime.core.intervals import Arcs, normal_half_width
 from tissuetime.core.posterior import circle_grid, normalise, wrapped_normal
 from tissuetime.methods.assessment.jackknife import Estimate
@@ -37,6 +37,8 @@ _PHASES, _SHIFTS = circle_grid(1, 40), circle_grid(1)
 _LEVEL_VARIANCES = np.geomspace(0.01, 30, 8)  # times the noise
 _STRENGTHS, _STRENGTH_WEIGHTS = np.array([0, 0.5, 1, 1.4]), np.array([0.02, 0.08, 0.85, 0.05])
 _CURVE_ERROR = 0.25  # of a shift: a tissue's genes do not move round the day at just the model's pace
+_ALONG_CLOCK = 9  # times the variance that chance would put in the clock's plane
+_LEAST_LEFT = 0.1  # of a covariate's variance, beside the groups and times
 _NEGLIGIBLE = 12  # in logs
 
 
@@ -61,13 +63,29 @@ def shift(study: Study, genes: Array, model: Clock, group: int, level: float) ->
     cycles = study.times / study.period
     terms = np.hstack([np.c_[np.ones(len(rows)), waves_at(cycles, 1)] * side[:, None] for side in (~is_case, is_case)])
     data = _on_contrasts(genes[rows], is_case, model, profile)
-    covariates = residuals_of(terms, study.covariates) if study.covariates.size else study.covariates
-    values = data.values - (study.covariates - study.covariates.mean(axis=0)) @ np.linalg.pinv(covariates) @ data.values
-    noise = _noise(data, np.c_[terms, covariates])
+    values, design, inflation = _adjusted(study, data.values, terms, is_case)
+    noise = _noise(data, design)
 
-    log_posterior = _log_likelihood(data, values, noise, cycles, is_case, subjects, profile, variation)
+    log_posterior = _log_likelihood(data, values, noise * inflation, cycles, is_case, subjects, profile, variation)
     log_posterior += np.log(_phase_prior(model, variation))[:, None]
     return _summary(normalise(log_posterior.ravel())[0].reshape(log_posterior.shape).sum(axis=0), study.period, level)
+
+
+def _adjusted(study: Study, values: Array, terms: Array, is_case: Array) -> tuple[Array, Array, float]:
+    """The values less the covariates, the whole design, and the factor by which adjusting raises the variance."""
+    if not study.covariates.size:
+        return values, terms, 1.0
+    covariates = study.covariates - study.covariates.mean(axis=0)
+    basis = principal_components(covariates)[0]
+    own = residuals_of(terms, basis)
+    require(
+        not basis.size or np.linalg.eigvalsh(own.T @ own)[0] > _LEAST_LEFT,
+        f"{listing(study.description.adjusted_for)} follows the groups or times so closely that its effects cannot be "
+        "told from a shift.",
+        option="adjust",
+    )
+    left = residuals_of(np.c_[np.ones(len(basis)), basis], is_case[:, None] * 1.0)
+    return values - basis @ np.linalg.pinv(own) @ values, np.c_[terms, own], float(is_case.var() / left.var())
 
 
 def _on_contrasts(genes: Array, is_case: Array, model: Clock, profile: Profile) -> _Contrasts:
@@ -134,10 +152,16 @@ def _log_likelihood(
     labs = [noise / subjects.sum() + size * np.eye(len(noise)) for size in mixture.platforms]
     overall = share[0] * curves[0] + share[1] * curves[1]
     total = total + _mixed(share @ means, overall, data.waves, labs, np.array(mixture.platform_weights))
-    # Levels may differ gene by gene, or together as they do between people, such as by the mix of cells.
-    levels = [noise * (1 / subjects).sum() + size * (data.of_genes + data.noise) / 2 for size in _LEVEL_VARIANCES]
+    levels = [noise * (1 / subjects).sum() + size * shape for size in _LEVEL_VARIANCES for shape in _level_shapes(data)]
     total = total + _mixed(means[1] - means[0], curves[1] - curves[0], data.waves, levels, np.ones(len(levels)))
     return normalise(np.moveaxis(total.reshape(-1, *total.shape[2:]), 0, -1))[1]
+
+
+def _level_shapes(data: _Contrasts) -> tuple[Array, Array]:
+    """Levels may differ gene by gene, or together as between people. The mix of cells also moves them as time does."""
+    anywhere, waves = (data.of_genes + data.noise) / 2, data.waves[:2]
+    in_plane = waves.T @ np.linalg.inv(waves @ np.linalg.solve(anywhere, waves.T)) @ waves
+    return anywhere, anywhere + (_ALONG_CLOCK - 1) * in_plane
 
 
 def _within_group(values: Array, cycles: Array, waves: Array, noise: Array) -> tuple[Array, Array, Array]:

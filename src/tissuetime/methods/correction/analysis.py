@@ -24,7 +24,6 @@ from tissuetime.study.study import Study
 
 _NO_SHARED_TIMES, _FEW_SHARED_TIMES = 0.8, 0.4  # of membership's variance, explained by time
 _DOF_FOR_TWO_HARMONICS = 14
-_UNEQUAL_SIZES = 1.5  # between equal groups, a pooled variance is right even if their variances differ
 
 
 @dataclass(frozen=True)
@@ -73,7 +72,7 @@ class LevelAnalysis:
 def analyse(study: Study, pairs: list[Pair], times: SampleTimes) -> LevelAnalysis:
     """The study has a time for every sample, and only the features that may be fitted."""
     labels = study.labels("group")
-    gaps = [time_gap(study.times, labels == pair.group, labels == pair.reference, study.period) for pair in pairs]
+    gaps = [time_gap(study, study.times, labels == pair.group, labels == pair.reference) for pair in pairs]
     model, steps = _model(_without_noise(study, times.unvarying), times)
     design, teach = study.design(), ~times.sets_times
     of_levels = np.vstack([each.level_contrast(design) for each in hypotheses.of_pairs(study, pairs)])
@@ -128,10 +127,9 @@ def _model(study: Study, times: SampleTimes) -> tuple[LinearModel, list[str]]:
     if len(TimeTerms.of(model).axes) < 4 or len(study) - model.design.size < _DOF_FOR_TWO_HARMONICS:
         model = replace(model, design=replace(model.design, harmonics=1))
     model, steps = with_count_weights(model, study)
-    sizes = np.bincount(study.groups)
-    is_unequal = model.subjects is None and sizes.max() > _UNEQUAL_SIZES * sizes.min()
-    steps += ["Each group kept its own variance."] * bool(is_unequal)
-    return replace(model, is_moderated=True, variance_groups=study.groups if is_unequal else None), steps
+    own_variances = study.groups if model.subjects is None else None
+    steps += ["Each group kept its own variance."] * (own_variances is not None)
+    return replace(model, is_moderated=True, variance_groups=own_variances), steps
 
 
 def _without_groups(level: Terms) -> Terms:

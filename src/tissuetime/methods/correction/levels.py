@@ -14,7 +14,7 @@ from typing import Self
 
 import numpy as np
 
-from tissuetime.core.arrays import Array, small_inverses
+from tissuetime.core.arrays import Array, ratio, small_inverses
 from tissuetime.modelling.design import Design
 from tissuetime.modelling.estimates import ContrastEstimate
 from tissuetime.modelling.least_squares import residuals_of
@@ -44,6 +44,15 @@ class TimeTerms:
     def contrast(self, design: Design) -> Array:
         """For their coefficients."""
         return np.asarray(self.axes / self.sizes @ design.wave())
+
+    def limited(self, error: Array, gap: Array) -> Array:
+        """An error no larger than its gap, in each harmonic.
+
+        Real differences follow the features' waves a little too. Where the times show no gap, that is not time.
+        """
+        own, usual = ((vector @ self.axes).reshape(-1, 2) for vector in (error, gap))
+        shares = np.minimum(ratio(np.linalg.norm(usual, axis=1), np.linalg.norm(own, axis=1), 1.0), 1)
+        return np.asarray(self.axes @ (own * shares[:, None]).ravel())
 
     def columns(self, design: Design, cycles: Array) -> Array:
         """Their values at these times. Shape: (samples, terms)."""
@@ -106,6 +115,7 @@ def corrected(model: LinearModel, of_levels: Array, are_estimated: bool, teach: 
         error, error_variance = np.zeros(count), np.zeros(len(usable))
         if are_estimated:
             error, error_variance = _gap_error(plain, plain_variance, gap, shrunk, teach[usable])
+            error = terms.limited(error, np.median(gap, axis=1))
         by_time, time_variance = shrunk.of_sum(gap + error[:, None])
         value, variance = np.full((2, features), np.nan)
         value[usable], variance[usable] = plain - by_time, plain_variance + time_variance + error_variance

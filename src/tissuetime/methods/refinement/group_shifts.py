@@ -17,7 +17,7 @@ from tissuetime.core.posterior import normalise
 from tissuetime.methods.refinement.estimates import CALLS
 from tissuetime.methods.refinement.labels import panel_scores
 from tissuetime.modelling.least_squares import residuals_of
-from tissuetime.study.study import Study
+from tissuetime.study.study import Study, crossed
 
 _FEWEST_IN_GROUP, _FEWEST_IN_PAIR, _MOST_OF_GROUP = 3, 12, 2000
 _TRIALS, _FINE = np.linspace(-3, 3, 41), np.linspace(-3, 3, 1201)  # in SDs of the reported times
@@ -26,6 +26,7 @@ _OFFSET_WEIGHTS = np.array([0.5, 0.1, 0.1, 0.1, 0.1, 0.1])
 _SAMPLES_FOR_A_POWER = 15
 # Tissue scatters along a bent line, so the noise is not normal and the likelihood is too sharp by about this much.
 _TEMPERING = 1.5
+_RELIABILITY_SD = 0.15
 
 
 @dataclass(frozen=True)
@@ -44,8 +45,8 @@ class Shift:
         return self.value * (1 - self.sd**2 / self.value**2) if abs(self.value) > self.sd else 0.0
 
 
-def group_shifts(cohort: Study, usable: Array, level: float) -> dict[str, Shift]:
-    """By each group's name, the reference first. Empty without groups."""
+def group_shifts(cohort: Study, usable: Array, level: float, reliability: float = 1) -> dict[str, Shift]:
+    """By each group's name, the reference first. `reliability` is the slope of true on reported time within a group."""
     rows = {name: np.flatnonzero(usable & (cohort.labels("group") == name)) for name in cohort.group_names if name}
     rows = {name: own[:: len(own) // _MOST_OF_GROUP + 1] for name, own in rows.items()}
     shifts = {name: Shift(0.0, 0.0, 0.0, sd=0.0) for name in list(rows)[:1]}
@@ -53,11 +54,12 @@ def group_shifts(cohort: Study, usable: Array, level: float) -> dict[str, Shift]
         reference = rows[cohort.group_names[0]]
         pair = cohort.take(np.r_[reference, rows[name]])
         is_enough = min(len(reference), len(rows[name])) >= _FEWEST_IN_GROUP and len(pair) >= _FEWEST_IN_PAIR
-        shifts[name] = _shift(pair, np.arange(len(pair)) >= len(reference), level) if is_enough else Shift()
+        members = np.arange(len(pair)) >= len(reference)
+        shifts[name] = _shift(pair, members, level, reliability) if is_enough else Shift()
     return shifts
 
 
-def _shift(pair: Study, members: Array, level: float) -> Shift:
+def _shift(pair: Study, members: Array, level: float, reliability: float) -> Shift:
     """The posterior's median and its interval with equal tails."""
     scores, days = panel_scores(pair.values), standardised(pair.times)
     batches = np.eye(pair.batches.max() + 1)[pair.batches]
@@ -70,12 +72,27 @@ def _shift(pair: Study, members: Array, level: float) -> Shift:
         _log_likelihood(np.c_[(days + trial * members)[:, None] ** powers, batches], members, scores)
         for trial in _TRIALS
     ]
-    posterior = normalise(interpolate.CubicSpline(_TRIALS, logs)(_FINE) / _TEMPERING)[0]
+    # A patient's repeated biopsies are taken to say no more than one.
+    repeats = np.bincount(crossed(pair.subjects, members * 1))
+    tempering = _TEMPERING * (repeats @ repeats) / repeats.sum()
+    posterior = normalise(interpolate.CubicSpline(_TRIALS, logs)(_FINE) / tempering)[0]
     shifts = _FINE * pair.times.std()
+    if reliability < 1:
+        shifts, posterior = _undiluted(
+            shifts, posterior, pair.times[members].mean() - pair.times[~members].mean(), reliability
+        )
     below = posterior.cumsum() - posterior / 2
     lower, value, upper = np.interp([(1 - level) / 2, 0.5, (1 + level) / 2], below, shifts).tolist()
     p = 2 * min(posterior[shifts <= 0].sum(), posterior[shifts >= 0].sum(), 0.5)
     return Shift(value, lower, upper, float(p), float(np.sqrt(posterior @ (shifts - value) ** 2)))
+
+
+def _undiluted(shifts: Array, posterior: Array, reported_gap: float, reliability: float) -> tuple[Array, Array]:
+    """Reports that are guesses flatten the curves, so any true gap between the groups is overstated."""
+    slopes = np.clip(reliability + _RELIABILITY_SD * special.ndtri(np.linspace(0.02, 0.98, 25)), 0.1, 1)
+    undiluted = (np.outer(slopes, reported_gap + shifts) - reported_gap).ravel()
+    order = np.argsort(undiluted)
+    return undiluted[order], np.tile(posterior / len(slopes), len(slopes))[order]
 
 
 def _log_likelihood(design: Array, members: Array, scores: Array) -> float:

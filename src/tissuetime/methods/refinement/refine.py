@@ -72,11 +72,11 @@ def _fit(cohort: Study, options: RefinementSetup, learn_from: Array, first_used:
     columns = [
         each for each in other_columns(cohort, also=("batch",)) if not each.is_constant_within(cohort.time_points)
     ]
-    shifts = group_shifts.group_shifts(cohort, learn_from, options.level)
+    reports = default.Reports(options.booked, options.noise, usual_noise=options.call_limit)
+    shifts = group_shifts.group_shifts(cohort, learn_from, options.level, _reliability(cohort, learn_from, reports))
     moves, move_variances = group_shifts.of_samples(cohort, shifts)
     found = labels.disagreement(cohort.values, cohort.times + moves, learn_from, columns)
     reported = cohort.times + moves + (0 if found is None else found.corrections)
-    reports = default.Reports(options.booked, options.noise, usual_noise=options.call_limit)
     refiner, refined, corrected = default.refine(cohort.values, reported, cohort.batches, learn_from, reports)
     refined = replace(refined, sd=np.sqrt(refined.sd**2 + move_variances))
     if found is not None:
@@ -117,6 +117,17 @@ def _fit(cohort: Study, options: RefinementSetup, learn_from: Array, first_used:
         fitted.iterations,
         fitted.converged,
     )
+
+
+def _reliability(cohort: Study, learn_from: Array, reports: default.Reports) -> float:
+    """The share of the reports' variance that is true, in the largest group. For booked days it does not matter."""
+    if reports.booked or not cohort.has("group"):
+        return 1.0
+    largest = learn_from & (cohort.groups == np.bincount(cohort.groups[learn_from]).argmax())
+    if largest.sum() < DEFAULT.fewest_samples or len(np.unique(cohort.times[largest])) < 3:
+        largest = learn_from
+    noise = default.refine(cohort.values, cohort.times, cohort.batches, largest, reports)[0].noise
+    return float(np.clip(1 - noise**2 / cohort.times[largest].var(), 0.1, 0.999))
 
 
 def _check(cohort: Study, options: RefinementSetup, learn_from: Array) -> None:

@@ -17,7 +17,7 @@ from tissuetime.study.inferred_times import FeatureTimes, InferredTimes, with_pe
 from tissuetime.study.scale import require_sign
 from tissuetime.study.study import Study
 
-_FEWEST_GENES = 3
+_FEWEST_GENES, _MOST_UNSEEN = 3, 0.75
 _OWN_ERROR = 0.5  # of an interval's variance; the rest is the whole lab's shift, which cannot leak
 
 
@@ -29,7 +29,7 @@ def on_predictions(
     require_sign(study.description.scale, study.source)
     study = with_estimates(run, study, estimated)
     unseen = estimated.flagged(study.samples, "no_rhythm_seen")
-    if unseen.all():
+    if unseen.mean() > _MOST_UNSEEN:
         caveat = "Nothing is called rhythmic, because the clock was not seen to run, and so the times mean nothing."
         untestable = np.full(len(study.features), "the times are unsupported")
         return InferredTimes(study, FeatureTimes.of(study), untestable, "unsupported", estimated.time_zero, caveat)

@@ -141,6 +141,22 @@ def test_days_on_a_line_come_from_refine():
     assert calls(result)[0] >= 54 and calls(result)[1] <= 6 and calls(result, "q_ignoring_time")[1] > 200
 
 
+def test_a_small_noisy_group_invents_nothing():
+    rng, case = np.random.default_rng(0), np.arange(46) < 6
+    values = pd.DataFrame(rng.normal(8, 0.3 + 0.3 * case, (2000, 46))).add_prefix("gene_", axis=0).add_prefix("x")
+    sheet = pd.DataFrame({"sample": values.columns, "group": np.where(case, "case", "control")})
+    assert (corrected(values, sheet.assign(hour=rng.uniform(6, 18, 46)), time="hour").levels["q"] < 0.05).sum() <= 1
+
+
+def test_real_differences_that_follow_the_waves_are_kept_where_the_times_show_no_gap():
+    values, sheet = two_groups(gap=0, spread=24, size=40)
+    hours = sheet["hour"].to_numpy() * np.pi / 12
+    change = values.iloc[GENES:] @ np.cos(hours) / 40
+    values.iloc[GENES:] += np.outer(change, sheet["group"] == "case")
+    found = corrected(values, sheet, model="mouse").levels[GENES:]
+    assert np.polyfit(change, found["difference"], 1)[0] > 0.7
+
+
 def test_its_list_can_be_annotated(by_model):
     sets = {"planted": DIFFER, "other": [f"gene_{number}" for number in range(1, 600, 10)]}
     assert tt.annotate(by_model, which="level", sets=[sets]).enrichment.set_index("set")["q"]["planted"] < 1e-20

@@ -63,3 +63,21 @@ def test_each_gene_has_a_time_and_each_estimate_is_the_middle_of_its_interval(me
     assert (gene_times[["marker_1", "marker_6"]].corrwith(sheet["true_day"]) > 0.7).all()
     assert np.allclose(estimates["time"], (estimates["lower"] + estimates["upper"]) / 2)
     assert sheet["true_day"].between(estimates["lower"], estimates["upper"]).mean() > 0.82
+
+
+def test_a_group_that_is_older_and_reported_so_is_not_shifted():
+    study = simulate.biopsies(400, reported="estimated")
+    older = study.sheet["true_day"] + np.random.default_rng(0).normal(0, 1.5, 400) > 8.5
+    sheet = study.sheet[["sample", "true_day"]].assign(
+        day=study.sheet["reported_day"], group=np.where(older, "old", "young")
+    )
+    found = refined(study.values, sheet, reported="estimated").groups.iloc[1]
+    assert found["shift_lower"] < 0 < found["shift_upper"]
+
+
+def test_a_patients_repeated_biopsies_count_once():
+    values, sheet = cohort()
+    twice = sheet.loc[np.repeat(sheet.index, 2)].assign(patient=lambda own: own["sample"])
+    names = twice["sample"] + np.tile(["a", "b"], 150)
+    found = refined(values[twice["sample"]].set_axis(names, axis=1), twice.assign(sample=names)).groups.iloc[1]
+    assert np.ptp(found[2:4]) == pytest.approx(np.ptp(refined(values, sheet).groups.iloc[1][2:4]), rel=0.15)

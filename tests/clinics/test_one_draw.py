@@ -48,3 +48,10 @@ def test_too_few_genes_or_people_are_refused():
         assessed(study, study.values.iloc[:6])
     with pytest.raises(tt.InputError, match="3 subjects"):
         assessed(simulate.patients("blood", 4))
+
+
+def test_a_batch_that_is_the_group_is_refused():
+    study = simulate.patients("blood", 20)
+    study.sheet["plate"] = study.sheet["group"].str[0]
+    with pytest.raises(tt.InputError, match="plate follows the groups"):
+        assessed(study, batch="plate")

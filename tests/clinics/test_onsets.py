@@ -61,6 +61,8 @@ def test_what_is_missing_is_named():
     estimates, sheet = draws()
     with pytest.raises(tt.InputError, match="clock_time"):
         tt.evaluate(estimates, samples=sheet, onset="dlmo_clock")
+    with pytest.raises(tt.InputError, match="9:30 PM"):
+        tt.evaluate(estimates, samples=sheet.assign(dlmo_clock="9:45"), onset="dlmo_clock", clock_time="drawn")
     study = simulate.from_clock("mouse")
     with pytest.raises(tt.InputError, match="no melatonin onset"):
         tt.evaluate(tt.predict(study.values, "mouse", scale="log"), samples=study.sheet, onset="drawn_at")

@@ -45,6 +45,12 @@ def test_a_stopped_clock_gives_no_rhythms():
     assert not result.rhythms["rhythmic"].any() and "not seen to run" in result.page.findings[0]
 
 
+def test_two_kinds_of_sample_from_part_of_the_day_give_no_rhythms():
+    values = untimed()
+    times = tt.predict(values, "mouse", scale="log").estimates["time"].to_numpy()
+    assert not on_predictions(values.loc[:, (times < 3) | ((times > 8) & (times < 11))]).rhythms["rhythmic"].any()
+
+
 def test_other_measurements_must_be_stated_as_such():
     values = untimed()
     predicted, others = tt.predict(values, "mouse", scale="log"), values.iloc[len(CLOCK.features) :]

@@ -22,9 +22,10 @@ from tissuetime.methods.clocks.model import Clock
 from tissuetime.methods.ordering.known_peaks import core_clock_genes
 from tissuetime.report.assessment import assessment_page
 from tissuetime.study.describe import describe, require_labels
+from tissuetime.study.for_model import expected_by
 from tissuetime.study.genes import GeneNames, find_features, most_variable_features
 from tissuetime.study.groups import note_pooled_groups, with_reference
-from tissuetime.study.pipeline import Preparation
+from tissuetime.study.pipeline import Preparation, recorded
 from tissuetime.study.roles import RoleOptions
 from tissuetime.study.study import Study
 from tissuetime.study.time_course import TIME_COURSE
@@ -67,14 +68,17 @@ class Assessment(Estimates):
 def assess(options: AssessOptions, run: Run) -> Assessment:
     """A result with `groups` and `estimates`."""
     preparation = Preparation.of(run, options, options.samples)
-    data = preparation.log2_matrix(run, options.data, use="cohort", needs_sign=False)
+    data, clock = preparation.chosen(run, preparation.read(run, options.data))[0], _clock(options, run)
+    expected = None if clock is None else expected_by(clock, preparation.names.find(clock.features, data))
+    scale = preparation.scale_of(data, needs_sign=False, expected=expected)
+    data = recorded(run, preparation.on_scale(data, scale, "cohort"))
     study = describe(run, data, options, _ROLES, options.period)
     require_labels(study, "tissue")
     note_pooled_groups(run, study)
     study = checked_study(run, with_reference(run, study, options.reference))
     shown = find_features(study, options.show, preparation.names, "show")
 
-    assessed = assess_study(run, study, _panel(options, run, study, preparation.names), options.level)
+    assessed = assess_study(run, study, _panel(clock, study, preparation.names), options.level)
     page = partial(assessment_page, assessed, study, shown)
     return Assessment(
         run,
@@ -86,14 +90,20 @@ def assess(options: AssessOptions, run: Run) -> Assessment:
     )
 
 
-def _panel(options: AssessOptions, run: Run, study: Study, names: GeneNames) -> Panel:
+def _clock(options: AssessOptions, run: Run) -> Clock | None:
+    if options.model is None:
+        return None
+    model = load_model(options.model)
+    run.reads(model_checksum(options.model, model))
+    if not isinstance(model.fitted, Clock) or model.fitted.period != options.period:
+        raise InputError(f"{spell('model')} must be a clock with a cycle of {options.period:g} h.", option="model")
+    return model.fitted
+
+
+def _panel(clock: Clock | None, study: Study, names: GeneNames) -> Panel:
     """The features that stand for the clock."""
-    if options.model is not None:
-        model = load_model(options.model)
-        run.reads(model_checksum(options.model, model))
-        if not isinstance(model.fitted, Clock) or model.fitted.period != options.period:
-            raise InputError(f"{spell('model')} must be a clock with a cycle of {options.period:g} h.", option="model")
-        return panel.of_model(model.fitted, most_variable_features(study, model.features, names))
+    if clock is not None:
+        return panel.of_model(clock, most_variable_features(study, clock.features, names))
     if (known := core_clock_genes(study, names)) is not None:
         return panel.of_clock_genes(known)
     require(

@@ -115,7 +115,8 @@ def _require_a_test(by_pair: dict[str, pd.DataFrame], study: Study) -> None:
     if (reasons == SETS_TIMES).any():
         raise InputError(
             f"{study.source}: every feature is one that sets the times, so none is left to compare. Give the whole "
-            f"matrix, or ask {spell_verb('assess')} whether the groups' clocks differ.",
+            f"matrix. To compare the groups' timing, use {spell_verb('assess')}, or for biopsies "
+            f"{spell_verb('refine', 'group')}.",
             "data",
         )
     adjusted = listing(study.description.adjusted_for)

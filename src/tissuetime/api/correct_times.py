@@ -12,7 +12,7 @@ from tissuetime.api.models import Fitted, load_model, model_checksum
 from tissuetime.api.predict_options import PredictOptions
 from tissuetime.core.arrays import Array
 from tissuetime.core.errors import InputError, about, listing, require
-from tissuetime.core.record import Run
+from tissuetime.core.record import Notice, Run
 from tissuetime.core.spelling import spell
 from tissuetime.io.dataset import Dataset
 from tissuetime.methods.clocks.model import Clock
@@ -71,6 +71,12 @@ def timed_study(options: CorrectOptions, run: Run, preparation: Preparation) -> 
             return _estimated(options, run, study, Estimated.of_results(earlier), preparation)
     if model is None:
         return _recorded(options, run, study)
+    for each in study.description.open_columns:
+        if each.role == "time" and not study.has("time") and each.column not in study.sheet.inferred:
+            run.decide(
+                Notice(f"If '{each.column}' holds recorded times, add {spell('time', each.column)} to use them.")
+            )
+            break
     estimated = _predicted(options, run, model, stored, study, preparation)
     if isinstance(model, Clock) and study.has("time"):
         timed = _recorded(options, run, study)

@@ -13,6 +13,7 @@ from tissuetime.methods.clocks import melatonin
 from tissuetime.methods.clocks.agreement import OnsetFacts, agreement
 from tissuetime.methods.clocks.melatonin import DAY
 from tissuetime.study import draws, vocabulary
+from tissuetime.study.describe import leave_out
 from tissuetime.study.earlier import EarlierSource, EarlierTable, estimates_in, open_earlier, whole_run
 from tissuetime.study.study import Study, crossed
 
@@ -46,7 +47,10 @@ def onset_tables(
     )
     with about("onset"):
         measured = draws.onset_hours(study.sheet, column, "onset")
-    study, measured = study.take(~np.isnan(measured)), measured[~np.isnan(measured)]
+    study, measured = (
+        leave_out(run, study, np.isnan(measured), "having no measured onset"),
+        measured[~np.isnan(measured)],
+    )
     visits = crossed(study.subjects, codes(measured.round(3)))
     first = np.unique(visits, return_index=True)[1]
     if not study.has("subject") and len(np.unique(measured)) <= len(measured) / 2:

@@ -80,7 +80,8 @@ def panel(options: PanelOptions, run: Run) -> Panel:
     facts = PanelFacts(whole.period, clock.features, by_size[options.size], len(free), by_size[len(free)])
     model = Model(msgspec.structs.replace(clock, card=panel_card(whole.card, facts)))
     tables = {"genes": gene_table(clock), "panel_sizes": errors}
-    return Panel(run, tables, partial(panel_page, tables, facts), {FILE_NAME: model.write}, model=model, answer=facts)
+    page = partial(panel_page, tables, facts, whole.card.time_zero)
+    return Panel(run, tables, page, {FILE_NAME: model.write}, model=model, answer=facts)
 
 
 def _clock(options: PanelOptions, run: Run) -> Clock:

@@ -175,7 +175,7 @@ class LinearModel:
         groups = self.variance_groups
         assert groups is not None
         solution = np.linalg.pinv(matrix := self.design.matrix(self.usual_cycles), 1e-8)
-        variances, dofs = self._group_variances(plain, groups, leverages=np.einsum("sc,cs->s", matrix, solution))
+        variances, dofs = self._group_variances(plain, groups, matrix, solution)
         largest = variances.max(axis=0)
         precisions = 1 / np.maximum(variances / largest, _LEAST_RELATIVE_VARIANCE)
         weights = precisions[groups] if self.weights is None else precisions[groups] * self.weights
@@ -191,12 +191,18 @@ class LinearModel:
             estimates.append(self._inflated(estimate, contrast))
         return LinearFit(estimates, fits.unscaled, fits.residual_squares, fits.residual_dof)
 
-    def _group_variances(self, plain: "_ContrastFits", groups: Array, leverages: Array) -> tuple[Array, Array]:
+    def _group_variances(
+        self, plain: "_ContrastFits", groups: Array, matrix: Array, solution: Array
+    ) -> tuple[Array, Array]:
         """Each group's variances and their degrees of freedom. Shapes: (groups, features)."""
         squares, counts = plain.group_squares, group_sums(~np.isnan(self.values), groups)
-        spare = np.maximum(counts - np.bincount(groups, leverages)[:, None], 1e-9)
+        blocks = [solution[:, rows] @ matrix[rows] for rows in (groups == code for code in range(len(counts)))]
+        leverages, squared = np.array([(np.trace(block), np.sum(block * block.T)) for block in blocks]).T[..., None]
+        spare = np.maximum(counts - leverages, 1e-9)
         own_dofs = spare / spare.sum(axis=0) * np.maximum(plain.residual_dof - self.spent_dof, 0)
-        found = [self._variance(*own, self.means) for own in zip(squares, own_dofs, strict=True)]
+        # Terms that the groups share take a part of several residuals, and not the whole of a few (Satterthwaite).
+        spread = np.maximum(spare / np.maximum(counts - 2 * leverages + squared, 1e-9), 1) ** (spare > 0.5)
+        found = [self._variance(*own, self.means) for own in zip(squares * spread, own_dofs * spread, strict=True)]
         return np.array([variance for variance, _ in found]), np.array([dof for _, dof in found])
 
     def _contrast_fits(self, contrasts: Sequence[Array], leverages: list[SubjectLeverage | None]) -> "_ContrastFits":

@@ -184,23 +184,26 @@ def _readings(figure: Figure, estimates: pd.DataFrame, period: float) -> None:
     axes, table = figure.subplots(), estimates.dropna(subset=["time", "labelled"])
     ahead = table["time"] - table["labelled"]
     usual = circle.to_time(circle.to_point(ahead.to_numpy(), period).mean(axis=0), period)
-    strips(axes, circle.difference(ahead.to_numpy(), usual, period), table["group"].to_numpy(str), table["sample"])
-    axes.set(xlabel="Hours ahead of the study's mean", xlim=(-period / 2, period / 2))
+    strips(axes, circle.difference(usual, ahead.to_numpy(), period), table["group"].to_numpy(str), table["sample"])
+    axes.set(xlabel="Delay against the study's mean (h)", xlim=(-period / 2, period / 2))
 
 
 def _few_times_page(tables: dict[str, pd.DataFrame], facts: AssessmentFacts) -> Page:
     groups, estimates = tables["groups"], tables["estimates"]
     others = groups[1:].sort_values("p_shift")
     sentences = [
-        f"The clock reads {_timing(row, facts.period)}" if pd.notna(row["shift"]) else f"Too few are in {row['group']}"
+        f"The clock runs {_timing(row, facts.period)}"
+        if pd.notna(row["shift"])
+        else f"{row['group']} has too few subjects to be compared"
         for _, row in others.iterrows()
     ]
     if others["p_shift"].iloc[0] < _SHOWN_P:
         sentences[0] += ", unless it has stopped"
     findings = [f"{sentence}." for sentence in sentences[1:]] + [
-        f"Groups are compared with {facts.reference}, with {facts.level:.0%} intervals. Earlier is an advanced clock.",
+        f"Groups are compared with {facts.reference}, with {facts.level:.0%} intervals. A later clock is delayed.",
         "With so few collection times, genes that only differ in level can look like a shift. The interval allows for "
-        "that, unless they differ in just the pattern of another hour. In blood, adjust for cell counts if you can.",
+        "that, unless they differ in just the pattern of another hour."
+        " In blood, adjust for cell counts if you can.",
         "A stopped clock looks like one at another hour. To tell them apart, sample at three times or more.",
         f"Collection times are taken to count from {facts.labels_from}. Another zero can distort the shift.",
         _measured(facts),

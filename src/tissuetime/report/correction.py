@@ -58,6 +58,12 @@ def _time_findings(pair: PairFacts, facts: CorrectionFacts) -> list[str]:
     way = "later" if pair.time_gap > 0 else "earlier"
     gap = f"{_amount(pair.time_gap, facts)} {way} than {pair.reference}"
     unseen = [name for name in (pair.reference, pair.group) if name in facts.clock_not_seen]
+    if not pair.separable and facts.times_estimated:
+        return [
+            f"The samples of {pair.group} look {gap}, with almost no overlap. They were taken at other times, or their "
+            f"clock is shifted or stopped. Ignoring time would call {counted(pair.differ_ignoring_time, 'feature')}.",
+            f"If the times were recorded, give them as {spell('time')}, even if they are all the same.",
+        ]
     if not pair.separable:
         return [
             f"{pair.group} and {pair.reference} share almost no times, so a rhythm cannot be told from a difference "
@@ -74,18 +80,19 @@ def _time_findings(pair: PairFacts, facts: CorrectionFacts) -> list[str]:
         ]
     if pair.p_time_gap >= _DIFFERS_P:
         return [f"The times of {pair.group} and {pair.reference} do not clearly differ (p = {pair.p_time_gap:.2g})."]
-    verb = "reads" if facts.times_estimated else "was sampled"
-    findings = [f"{pair.group} {verb} {gap} on average (p = {pair.p_time_gap:.2g})."]
+    verb = "look as if taken" if facts.times_estimated else "were taken"
+    findings = [f"The samples of {pair.group} {verb} {gap} on average (p = {pair.p_time_gap:.2g})."]
     if pair.gap_borne_out is not None and pair.gap_borne_out < _BORNE_OUT:
         findings.append(
             "The other rhythmic features do not bear that gap out, so the genes that set the times differ for another "
             "reason. Only the gap that the other features show was taken out."
         )
     elif facts.times_estimated:
-        cause = "its clock is shifted" if facts.period else "its tissue is ahead or behind"
+        state = "advanced" if pair.time_gap > 0 else "delayed"
+        cause = f"their {'clock' if facts.period else 'tissue'} is {state}"
         verb = spell_verb("assess" if facts.period else "refine")
         findings.append(
-            f"Either it was sampled {way}, or {cause}, perhaps by the condition itself. These data cannot tell which, "
+            f"Either they were, or {cause}, perhaps by the condition itself. These data cannot tell which, "
             f"and the effects of both are taken out. Recorded times can: give them to {verb}."
         )
     return findings
@@ -102,8 +109,13 @@ def _findings(levels: pd.DataFrame, facts: CorrectionFacts) -> list[str]:
     ):
         if len(rows := levels[levels["hit"] == hit].sort_values("q" if hit == "appears" else "q_ignoring_time")):
             findings.append(
-                f"Against a test that ignores time, {len(rows):,} {words}: {listing(feature_names(rows), _MOST_NAMED)}."
+                f"Against a plain test, {len(rows):,} {words}: {listing(feature_names(rows), _MOST_NAMED)}."
             )
+    if facts.hidden_factors:
+        findings.append(
+            f"The p-values also allow for {counted(facts.hidden_factors, 'hidden factor')}, or noise that many "
+            "features share. That too gains and loses calls. The intervals do not use it."
+        )
     if facts.rhythms_differ > _MANY_DIFFER:
         findings.append(
             f"The rhythms themselves differ between the groups in {facts.rhythms_differ:.0%} of the features, whose "
@@ -204,7 +216,7 @@ def correction_page(tables: dict[str, pd.DataFrame], facts: CorrectionFacts, sho
         )
     ]
     if levels["p"].count():
-        caption = "Each feature's difference in log2, before and after. Calls that disappear were made by time."
+        caption = "Each feature's difference in log2, before and after. Time moved those that are off the line."
         plots.append(Plot("before_and_after", caption, partial(_before_and_after, levels=levels)))
     several = len(facts.comparisons) > 1
     sections = [
@@ -214,7 +226,7 @@ def correction_page(tables: dict[str, pd.DataFrame], facts: CorrectionFacts, sho
     curves = []
     if facts.period:
         lost = levels[levels["hit"] == "disappears"].sort_values("q_ignoring_time").index.unique()[:4].tolist()
-        curves = measured.curve_plots("disappeared", "The clearest calls that time explains.", lost)
+        curves = measured.curve_plots("disappeared", "The clearest calls that disappear.", lost)
         curves += measured.curve_plots("named_features", f"The features named with {spell('show')}.", shown.features)
     text = "Each is the group less the reference. corrected.csv has the values without time, for plots only."
     is_apart = levels["reason"] == SETS_TIMES

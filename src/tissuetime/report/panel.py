@@ -42,12 +42,12 @@ def _error_by_size(figure: Figure, errors: pd.DataFrame, facts: PanelFacts) -> N
     axes.set(xlabel="Genes in the panel", ylabel="Expected mean error (h)", ylim=(0, facts.period / 4))
 
 
-def panel_page(tables: dict[str, pd.DataFrame], facts: PanelFacts) -> Page:
+def panel_page(tables: dict[str, pd.DataFrame], facts: PanelFacts, time_zero: str) -> Page:
     """The genes, the error to expect, and how to start on a new assay."""
     findings = [
         f"The genes are {listing(facts.genes, 64)}.",
         f"All {facts.candidates} would give about {facts.error_with_all:.1f} h, and a guess {facts.period / 4:.0f} h. "
-        "These figures are simulated.",
+        "These figures are simulated. A 90% interval reaches two to three times as far as the mean error.",
         "They hold once the assay's offsets are learnt. A sample alone on a new assay says little. So first give "
         f"{spell_verb('predict')} a cohort from round the day, or samples of known time with "
         f"{spell('calibrate', 'timed')}, and keep the model that it saves.",
@@ -57,7 +57,12 @@ def panel_page(tables: dict[str, pd.DataFrame], facts: PanelFacts) -> Page:
     caption = "The error to expect, by the panel's size. The top of the axis is a guess."
     plot = Plot("panel_sizes", caption, partial(_error_by_size, errors=tables["panel_sizes"], facts=facts))
     sections = [
-        Section("The genes", table=tables["genes"], in_terminal=len(facts.genes) <= 24),
+        Section(
+            "The genes",
+            f"Peak times count from {time_zero}.",
+            table=tables["genes"],
+            in_terminal=len(facts.genes) <= 24,
+        ),
         Section("Other sizes", plots=[plot], table=tables["panel_sizes"]),
     ]
     headline = f"A panel of {len(facts.genes)} genes, with a mean error of about {facts.expected_error:.1f} h"

@@ -311,6 +311,11 @@ def refinement_page(
     if "groups" in tables and facts.genes_informative:
         sentences = _shift_sentences(tables["groups"], facts)
         headline, findings = sentences[0], [*(f"{sentence}." for sentence in (*sentences[1:], headline)), *findings]
+        if method.name == "default":
+            reference = tables["groups"]["group"][0]
+            findings.insert(
+                len(sentences), f"Each sample's time and call take {reference} as normal; see {spell('reference')}."
+            )
     if facts.iterations:
         ending = "converged in" if facts.converged else "had not converged when stopped after"
         findings.append(f"The method {ending} {facts.iterations} iterations.")

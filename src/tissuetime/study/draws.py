@@ -104,6 +104,14 @@ def visits(study: Study, visit: str | None, elapsed: Array | None) -> Visits:
 def onset_hours(sheet: Sheet, column: str, option: str) -> Array:
     """Hours since midnight for each sample, from a column of onsets."""
     times = sheet.times(column, 24)
+    require(
+        np.nanmax(times.values) >= 13
+        or np.nanmedian(times.values) < 6
+        or "am" in "".join(sheet.text(column)).lower().replace(".", ""),
+        f"Most onsets in '{column}' are in the morning. If they are of the evening, write them like 21:30 or 9:30 PM; "
+        "if not, add AM.",
+        option=option,
+    )
     return _as_clock_times(times.values, option) if times.kind != "date" else circle.wrap(times.values, 24)
 
 

@@ -20,6 +20,7 @@ from tissuetime.io.request import Request
 from tissuetime.study.conversion import Use, log_normalised_counts, size_factors, to_log2, zeros_note
 from tissuetime.study.genes import GeneNames, gene_names
 from tissuetime.study.layouts.read import as_one, read_one
+from tissuetime.study.levels import Expected
 from tissuetime.study.only import chosen_samples, split_condition
 from tissuetime.study.probes import probes_to_genes, to_delta_ct
 from tissuetime.study.roles import RoleOptions
@@ -109,8 +110,8 @@ class Preparation:
             data = replace(data, symbols=self.names.symbols_of(data))
         return data
 
-    def scale_of(self, data: Dataset, needs_sign: bool) -> Scale:
-        """The one scale of all the samples."""
+    def scale_of(self, data: Dataset, needs_sign: bool, expected: Expected | None = None) -> Scale:
+        """The one scale of all the samples. `expected` is what a model knows of its genes."""
         data = self.stated(data)
         odd = samples_on_another_scale(data)
         require(
@@ -119,7 +120,7 @@ class Preparation:
             f"{listing(data.samples[odd])}. Put all on one scale, or if they are, state it with {spell('scale')}.",
             option="scale",
         )
-        return settled(data, decide_scale(data), needs_sign)
+        return settled(data, decide_scale(data, expected), needs_sign)
 
     def logged(self, data: Dataset, *, use: Use, needs_sign: bool) -> Dataset:
         """As log2 values, with the scale that was decided. Counts are normalised for depth unless `use` is alone."""

@@ -61,11 +61,12 @@ _ANNOTATION = re.compile(r"(?i)\b(mw|kda|mass|score|coverage|peptides|psms|[pq][
 
 _CONTROL_WORDS = _set(
     "control controls ctrl ctl ctr con healthy normal wt wild wildtype vehicle veh dmso pbs saline sham mock placebo "
-    "untreated none baseline standard std regular chow nc ncd lfd low lean adlib young flox littermate"
+    "untreated none baseline standard std regular chow nc ncd lfd low lean adlib young flox littermate "
+    "fertile pre before"
 )
 _CASE_WORDS = _set(
     "ko dko cko knockout kd knockdown null mutant mut case patient patients disease treated high hfd obese old aged "
-    "tumor tumour cancer"
+    "tumor tumour cancer infertile post after"
 )
 
 

@@ -11,7 +11,7 @@ from tissuetime.methods.correction.levels import Corrected, TimeTerms, corrected
 from tissuetime.methods.rhythms import hypotheses
 from tissuetime.methods.rhythms.criteria import Criteria, Rule
 from tissuetime.methods.rhythms.model import plain_model, with_count_weights
-from tissuetime.methods.rhythms.significance import with_hidden_factors
+from tissuetime.methods.rhythms.significance import Significance, with_hidden_factors
 from tissuetime.methods.rhythms.tables import reasons
 from tissuetime.modelling.design import Terms
 from tissuetime.modelling.estimates import ContrastEstimate
@@ -24,6 +24,8 @@ from tissuetime.study.study import Study
 
 _NO_SHARED_TIMES, _FEW_SHARED_TIMES = 0.8, 0.4  # of membership's variance, explained by time
 _DOF_FOR_TWO_HARMONICS = 14
+_SMALL_ERROR = 0.5  # in a gap, on the unit circle
+_EQUAL_SIZES = 1.15  # between two such groups, a pooled variance is right even if their variances differ
 
 
 @dataclass(frozen=True)
@@ -88,19 +90,22 @@ def analyse(study: Study, pairs: list[Pair], times: SampleTimes) -> LevelAnalysi
     def test(adjusted: LinearModel) -> Array:
         return p_values(corrected(adjusted, of_levels, times.are_estimated, teach))
 
-    significance = with_hidden_factors(
-        model, replace(model.design, level=_without_groups(model.design.level)), p_values(found), test
-    )
+    significance = Significance(p_values(found), np.empty((len(study), 0)))
+    # A gap that is far wrong leaves a residual like the groups, which would pass for a factor.
+    if max(np.linalg.norm(error) for error in found.gap_errors) < _SMALL_ERROR:
+        null = replace(model.design, level=_without_groups(model.design.level))
+        significance = with_hidden_factors(model, null, significance.p, test)
     shows_rhythms = np.mean(false_discovery_rate(found.rhythm_p[teach]) < 0.05) >= LEAST_SHARE if teach.any() else False
     tests = []
     for place, (pair, gap) in enumerate(zip(pairs, gaps, strict=True)):
         reason = reasons(blind, blind_fit, place)
-        reason[(reason == "") & np.isnan(found.differences[place].value[:, 0])] = "measured at too few times"
+        if is_separable := _is_separable(gap, bool(shows_rhythms), times, study):
+            reason[(reason == "") & np.isnan(found.differences[place].value[:, 0])] = "measured at too few times"
         tests.append(
             PairTest(
                 pair,
                 gap,
-                _is_separable(gap, bool(shows_rhythms), times, study),
+                is_separable,
                 found.differences[place],
                 np.where(reason == "", significance.p[place], np.nan),
                 blind_fit.estimates[place],
@@ -127,7 +132,9 @@ def _model(study: Study, times: SampleTimes) -> tuple[LinearModel, list[str]]:
     if len(TimeTerms.of(model).axes) < 4 or len(study) - model.design.size < _DOF_FOR_TWO_HARMONICS:
         model = replace(model, design=replace(model.design, harmonics=1))
     model, steps = with_count_weights(model, study)
-    own_variances = study.groups if model.subjects is None else None
+    sizes = np.bincount(study.groups)
+    can_pool = len(sizes) == 2 and sizes.max() <= _EQUAL_SIZES * sizes.min()
+    own_variances = None if can_pool or model.subjects is not None else study.groups
     steps += ["Each group kept its own variance."] * (own_variances is not None)
     return replace(model, is_moderated=True, variance_groups=own_variances), steps
 

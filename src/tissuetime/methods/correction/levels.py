@@ -9,7 +9,7 @@ rhythm loses almost no power. Estimated times blur the gap, and a disease may mo
 with those, the gap is estimated again, from how all the features' plain differences follow their waves.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -18,7 +18,7 @@ from tissuetime.core.arrays import Array, ratio, small_inverses
 from tissuetime.modelling.design import Design
 from tissuetime.modelling.estimates import ContrastEstimate
 from tissuetime.modelling.least_squares import residuals_of
-from tissuetime.modelling.linear import LinearModel
+from tissuetime.modelling.linear import LinearFit, LinearModel
 from tissuetime.modelling.shrunk_waves import ShrunkWaves
 
 _HARMONIC_SIZES = np.array([1, 1, 0.35, 0.35])  # the second is usually far smaller than the first
@@ -82,11 +82,11 @@ def corrected(model: LinearModel, of_levels: Array, are_estimated: bool, teach: 
     features, count = model.values.shape[1], len(terms.axes)
     if not count:  # all samples are from one time
         nothing = [np.zeros(0)] * len(contrasts)
-        estimates = model.fit(*contrasts[:, None]).estimates
+        estimates = _cautious_fit(model, *contrasts[:, None]).estimates
         return Corrected(estimates, terms, np.zeros((0, features)), nothing, nothing, np.full(features, np.nan), 0.0)
 
     of_time = terms.contrast(design)
-    fit = model.fit(of_time, np.vstack([of_time, contrasts]), *contrasts[:, None])
+    fit = _cautious_fit(model, of_time, np.vstack([of_time, contrasts]), *contrasts[:, None])
     wave, unscaled = fit.estimates[0], fit.unscaled_covariances[1]
     noise = wave.covariance[:, 0, 0] / np.maximum(unscaled[:, 0, 0], 1e-300)
     usable = np.flatnonzero(~np.isnan(wave.value[:, 0]) & (noise > 0) & (wave.dof > 0))
@@ -130,6 +130,18 @@ def corrected(model: LinearModel, of_levels: Array, are_estimated: bool, teach: 
     shares = (explained - count * left / np.maximum(dof, 1)) / np.maximum(explained + left, 1e-300)
     time_share = float(max(shares.mean(), 0)) if len(shares) else 0.0
     return Corrected(differences, terms, waves, gaps, gap_errors, wave.p_value(), time_share)
+
+
+def _cautious_fit(model: LinearModel, *contrasts: Array) -> LinearFit:
+    """A small group's own variance is often too small by chance, so no difference gets less than the pooled one."""
+    pooled, *own = model.fit_each_way(*contrasts)
+    if not own:
+        return pooled
+    estimates = [
+        replace(first, covariance=np.maximum(first.covariance, second.covariance)) if len(contrast) == 1 else first
+        for contrast, first, second in zip(contrasts, own[0].estimates, pooled.estimates, strict=True)
+    ]
+    return replace(own[0], estimates=estimates)
 
 
 def _gap_error(plain: Array, variance: Array, gap: Array, shrunk: ShrunkWaves, teach: Array) -> tuple[Array, Array]:

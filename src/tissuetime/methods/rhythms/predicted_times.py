@@ -18,6 +18,7 @@ from tissuetime.study.scale import require_sign
 from tissuetime.study.study import Study
 
 _FEWEST_GENES, _MOST_UNSEEN = 3, 0.75
+_LARGEST_GAP = 1 / 3  # of the cycle
 _OWN_ERROR = 0.5  # of an interval's variance; the rest is the whole lab's shift, which cannot leak
 
 
@@ -29,9 +30,11 @@ def on_predictions(
     require_sign(study.description.scale, study.source)
     study = with_estimates(run, study, estimated)
     unseen = estimated.flagged(study.samples, "no_rhythm_seen")
-    if unseen.mean() > _MOST_UNSEEN:
-        caveat = "Nothing is called rhythmic, because the clock was not seen to run, and so the times mean nothing."
-        untestable = np.full(len(study.features), "the times are unsupported")
+    if why := _unsupported(study, unseen):
+        untestable, caveat = (
+            np.full(len(study.features), "the times are unsupported"),
+            f"Nothing is called rhythmic: {why}.",
+        )
         return InferredTimes(study, FeatureTimes.of(study), untestable, "unsupported", estimated.time_zero, caveat)
     study = leave_out(run, study, unseen, "being of a group in which the clock was not seen to run")
     if estimated.flagged(study.samples, "unlike_training", "other_species").mean() > 0.5:
@@ -45,9 +48,19 @@ def on_predictions(
         option="independent",
     )
     inflation = None if independent else _inflation(study, sets_times, estimated.errors(study.samples))
-    run.decide(f"Times are from {estimated.source}.", estimated.time_zero)
+    run.decide(f"Times are from {estimated.source}, and count from {estimated.time_zero}.")
     times, untestable = FeatureTimes.of(study, inflation), np.where(sets_times, SETS_TIMES, "")
     return InferredTimes(with_period(study, period), times, untestable, "supported", estimated.time_zero, by_model=True)
+
+
+def _unsupported(study: Study, unseen: Array) -> str:
+    if unseen.mean() > _MOST_UNSEEN:
+        return "the clock was not seen to run, so the times mean nothing"
+    if (gap := circle.largest_gap(study.times[~unseen], study.period)) > _LARGEST_GAP * study.period:
+        return (
+            f"the times leave {gap:.0f} h of the cycle empty, so any difference between samples could pass for a rhythm"
+        )
+    return ""
 
 
 def _inflation(study: Study, sets_times: Array, errors: Array) -> Array | None:

@@ -54,8 +54,8 @@ def confounding_warnings(study: Study) -> list[str]:
         found = time_gap(study, study.times, study.groups == code, study.groups == 0)
         if found.is_confounded:
             warnings.append(
-                f"Group and time are confounded: {name} was sampled {abs(found.gap):.1f} h "
-                f"{'later' if found.gap > 0 else 'earlier'} than {study.group_names[0]} on average, so their rhythms "
+                f"Group and time are confounded: the times of {name} are {abs(found.gap):.1f} h "
+                f"{'later' if found.gap > 0 else 'earlier'} than those of {study.group_names[0]}, so their rhythms "
                 f"are hard to compare. To compare their levels with time taken out, use {spell_verb('correct')}."
             )
     return warnings

@@ -27,7 +27,7 @@ def timed(name):
     """As logs, under names that hold no times."""
     values, sheet = study(name)
     sheet = sheet.dropna(subset=TIMED[name][1]).reset_index(drop=True)
-    values = values[sheet["sample"]].dropna()
+    values = values[sheet["sample"]].dropna(thresh=len(sheet) * (0.5 if TIMED[name][0] == "blood" else 1))
     if values.max(axis=None) > 100:
         values = np.log2(values / values.sum() * values.sum().mean() + 1)[values.median(axis=1) > 5]
     return values.set_axis([f"x{row}x" for row in sheet.index], axis=1), sheet, sheet[TIMED[name][1]].to_numpy()

@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from functools import reduce
 
 import numpy as np
+from scipy import special
 
 from tissuetime.core import circle
 from tissuetime.core.arrays import Array, group_means, principal_components
@@ -207,4 +208,6 @@ def _summary(ahead: Array, period: float, level: float) -> Estimate:
     centre = circle.difference(np.array([(top + between) / len(ahead) * period]), 0, period)
     arcs, value = Arcs(ahead[None], centre, period), -float(centre[0])
     half = min(float(np.hypot(arcs.half_width(level)[0], normal_half_width(_CURVE_ERROR * value, level))), period / 2)
-    return Estimate(value, value - half, value + half, float(np.clip(1 - arcs.mass(np.abs(centre))[0], 1e-12, 1)))
+    z = special.ndtri(np.clip(1 + arcs.mass(np.abs(centre))[0], 1, 2 - 1e-12) / 2)
+    p = 2 * special.ndtr(-z / np.hypot(1, _CURVE_ERROR * z))  # widened as the interval is
+    return Estimate(value, value - half, value + half, float(p))

@@ -37,7 +37,7 @@ def agreement(estimated: Array, measured: Array, subjects: Array, seed: int) -> 
         truth, gaps = (own[np.nan_to_num(rows).astype(int)] + 0 * rows for own in (on_a_line, differences))
         truth = truth - observed_mean(truth, -1)[..., None]
         twice_covariance = 2 * observed_mean(truth * (truth + gaps), -1)
-        return ratio(twice_covariance, twice_covariance + observed_mean(gaps**2, -1)).round(12)
+        return ratio(twice_covariance, twice_covariance + observed_mean(gaps**2, -1)).round(12) + 0.0
 
     signed = {"bias": _limit(0), "lower_limit": _limit(-_LIMIT_SDS), "upper_limit": _limit(_LIMIT_SDS)}
     sizes = {name: metric for name, metric in metrics.error_metrics(DAY).items() if name != "auc"}

@@ -75,7 +75,7 @@ def delayed_biopsies():
                 own = values[some["sample"]] + offsets
                 row = tt.refine(own, samples=labels, time="day", group="group", scale=scale).groups.iloc[1]
                 found.append((row["shift"], row["shift_lower"] <= -delay <= row["shift_upper"], row["p_shift"] < 0.05))
-            figures = dict(zip(("shift", "inside", "p < 0.05"), np.mean(found, axis=0), strict=True))
+            figures = dict(zip(("shift", "inside", "p < 0.05"), np.nanmean(found, axis=0), strict=True))
             yield {"study": name, "biopsies": size, "delay": delay, "levels": level_sd, **figures}
 
 

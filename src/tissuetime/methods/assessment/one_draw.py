@@ -38,7 +38,6 @@ _PHASES, _SHIFTS = circle_grid(1, 40), circle_grid(1)
 _LEVEL_VARIANCES = np.geomspace(0.01, 30, 8)  # times the noise
 _STRENGTHS, _STRENGTH_WEIGHTS = np.array([0, 0.5, 1, 1.4]), np.array([0.02, 0.08, 0.85, 0.05])
 _CURVE_ERROR = 0.25  # of a shift: a tissue's genes do not move round the day at just the model's pace
-_ALONG_CLOCK = 9  # times the variance that chance would put in the clock's plane
 _LEAST_LEFT = 0.1  # of a covariate's variance, beside the groups and times
 _NEGLIGIBLE = 12  # in logs
 
@@ -153,16 +152,10 @@ def _log_likelihood(
     labs = [noise / subjects.sum() + size * np.eye(len(noise)) for size in mixture.platforms]
     overall = share[0] * curves[0] + share[1] * curves[1]
     total = total + _mixed(share @ means, overall, data.waves, labs, np.array(mixture.platform_weights))
-    levels = [noise * (1 / subjects).sum() + size * shape for size in _LEVEL_VARIANCES for shape in _level_shapes(data)]
+    # Levels may differ gene by gene, or together as they do between people, such as by the mix of cells.
+    levels = [noise * (1 / subjects).sum() + size * (data.of_genes + data.noise) / 2 for size in _LEVEL_VARIANCES]
     total = total + _mixed(means[1] - means[0], curves[1] - curves[0], data.waves, levels, np.ones(len(levels)))
     return normalise(np.moveaxis(total.reshape(-1, *total.shape[2:]), 0, -1))[1]
-
-
-def _level_shapes(data: _Contrasts) -> tuple[Array, Array]:
-    """Levels may differ gene by gene, or together as between people. The mix of cells also moves them as time does."""
-    anywhere, waves = (data.of_genes + data.noise) / 2, data.waves[:2]
-    in_plane = waves.T @ np.linalg.inv(waves @ np.linalg.solve(anywhere, waves.T)) @ waves
-    return anywhere, anywhere + (_ALONG_CLOCK - 1) * in_plane
 
 
 def _within_group(values: Array, cycles: Array, waves: Array, noise: Array) -> tuple[Array, Array, Array]:

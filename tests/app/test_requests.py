@@ -244,3 +244,11 @@ def test_a_design_with_pairs_leads_on_to_a_plan(client, workspace):
     assert "--contrast treated_1 control_1" in answer.text and "ask/plan" in answer.text
     for given in ({"results": "data-1/run-3/results"}, {"amplitude": "0,5", "noise": "0.4"}):
         assert "with 80% power takes" in post(client, "data/1/ask/plan", **given).text
+
+
+def test_a_corrected_comparison_leads_on_to_its_genes_and_a_panel_needs_no_samples(client, workspace):
+    post(client, "data", example="course")
+    files = {"data": "data-1/upload-1/tissue.csv", "samples": "data-1/upload-1/tissue_samples.csv"}
+    answer = post(client, "data/1/ask/correct", **files, group="group", time="time")
+    assert "With time taken out" in answer.text and "which=level" in answer.text
+    assert "A panel of 8 genes" in post(client, "data/1/ask/panel", model="blood", size="8").text

@@ -121,3 +121,11 @@ def test_the_reference_does_not_change_the_shared_rhythms_of_small_groups():
     first, *others = (run(values, sheet, group="group", reference=name).rhythms["p"] for name in "acd")
     for other in others:
         np.testing.assert_allclose(other, first, rtol=1e-5)
+
+
+def test_a_small_group_with_thrice_the_noise_invents_no_differences():
+    rng, is_noisy = np.random.default_rng(1), np.arange(30) >= 24
+    noise = rng.normal(size=(2000, 30)) * np.where(is_noisy, 0.9, 0.3) * np.exp(rng.normal(0, 0.25, (2000, 1)))
+    values = pd.DataFrame(8 + noise).add_prefix("gene_", axis=0).add_prefix("x")
+    sheet = pd.DataFrame({"sample": values.columns, "time": np.r_[0:24, 0:24:4], "group": np.where(is_noisy, "b", "a")})
+    assert (tt.rhythms(values, samples=sheet, group="group", scale="log").differences["q"] < 0.05).sum() <= 2

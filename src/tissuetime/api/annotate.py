@@ -48,7 +48,7 @@ class AnnotateOptions(Computing, Reading):
             typed_as=Path,
             python_type=EARLIER,
             recorded=False,
-            results_with="rhythms.csv",
+            results_with="rhythms.csv levels.csv",
         ),
     ]
     _: KW_ONLY

@@ -13,6 +13,7 @@ from tissuetime.core.options import Declared
 Widget = Literal["menu", "ticks", "switch", "text", "pair", "files"]
 _MOST_UPLOADS = 12
 _RESULTS_OF = {
+    ("panel", "model"): "The panel",
     ("train", "model"): "Your clock",
     ("refine", "model"): "Your model",
     ("predict", "model"): "Your lab's offsets",
@@ -63,7 +64,7 @@ class Menus:
         choices = {name: wording.choice_of(declared.name, name) for name in declared.option.built_in}
         for study in workspace.studies() if needed else ():
             for run in study.runs():
-                if (run.results / needed).is_file():
+                if declared.option.takes(run.results):
                     kind = _RESULTS_OF.get((run.request.verb, declared.name), "Results")
                     choices[workspace.name_of(run.results)] = f"{kind}, from answer {run.number} on {study.title}"
         names = list(values)

@@ -202,7 +202,7 @@ def _to(step: Step, data: int, run: SavedRun) -> str | None:
     """The address of a next step, if this run has what it takes."""
     option = next(each.option for each in offered(step.verb) if each.name == step.option)
     lacks_sheet = step.needs_sheet and not any(run.request.answers.get("samples", []))
-    if lacks_sheet or not (run.results / option.results_with).is_file():
+    if lacks_sheet or not option.takes(run.results):
         return None
     given: dict[str, Any] = {step.option: workspace.name_of(run.results)}
     if step.of_new_data:

@@ -51,11 +51,15 @@ class Option:
     names_columns: bool = False  # of the sample sheet
     or_value: bool = False  # one value for all samples may stand in place of a column
     built_in: tuple[str, ...] = ()  # names that may stand in place of a file
-    results_with: str = ""  # an earlier run's results will do, if they hold this file
+    results_with: str = ""  # an earlier run's results will do, if they hold one of these files, parted by spaces
     uses_network: bool = False
     methods: Mapping[str, Method] | None = None  # the choices, for an option that names a method
     command_default: int | None = None  # where the command's differs from Python's
     recorded: bool = True  # false for inputs, which have checksums, and for what cannot change a result
+
+    def takes(self, results: Path) -> bool:
+        """Whether a folder of results will do."""
+        return any((results / name).is_file() for name in self.results_with.split())
 
 
 @dataclass(frozen=True)

@@ -1,3 +1,4 @@
+import os
 import shutil
 import signal
 from dataclasses import dataclass
@@ -14,6 +15,11 @@ from tissuetime.cli import main
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 threadpool_limits(1)
+
+
+def pytest_runtest_setup(item):
+    if os.environ.get("TISSUETIME_QUICK") and item.get_closest_marker("slow"):
+        pytest.skip("slow, and TISSUETIME_QUICK is set")
 
 
 @dataclass

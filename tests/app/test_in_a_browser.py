@@ -76,6 +76,7 @@ def test_from_an_example_to_rhythms_and_on_by_keyboard(app, folder, tmp_path, cl
     assert "enriched" in report_of(app).locator("h1").inner_text()
 
 
+@pytest.mark.slow
 def test_a_mistake_is_shown_by_its_field_and_loses_nothing(app, tmp_path):
     study = simulate.time_course(24, 30, rhythmic=0.5)
     study.values.index = [AWKWARD, *study.values.index[1:]]
@@ -101,6 +102,7 @@ def test_a_mistake_is_shown_by_its_field_and_loses_nothing(app, tmp_path):
     assert not any(frame.evaluate("window.ran") for frame in app.frames)
 
 
+@pytest.mark.slow
 def test_a_trained_model_times_new_samples_after_a_restart(page, serving, folder, tmp_path):
     study = simulate.time_course(72, 400)
     old, new = (
@@ -125,6 +127,7 @@ def test_a_trained_model_times_new_samples_after_a_restart(page, serving, folder
     assert np.abs((times - new.sheet["time"].to_numpy() + 12) % 24 - 12).mean() < 1
 
 
+@pytest.mark.slow
 def test_a_run_shows_progress_and_can_be_cancelled(app, folder, tmp_path):
     add(app, tmp_path, simulate.time_course(400, 400, rhythmic=0.6))
     press(app, "Can I build a clock")
@@ -139,6 +142,7 @@ def test_a_run_shows_progress_and_can_be_cancelled(app, folder, tmp_path):
     assert not list(folder.glob("*/*/results"))
 
 
+@pytest.mark.slow
 def test_an_ordering_leads_to_rhythms(app):
     for name in ("no times", "be put in order", "Run", "cycle along this order", "Run"):
         press(app, name)

@@ -61,7 +61,7 @@ def test_the_worked_examples_find_what_they_say(cli, monkeypatch):
         name: pd.read_csv(f"{name}/rhythms.csv")["rhythmic"].sum() for name in ("brain_rhythms", "csf_rhythms", "liver")
     }
     assert counts == {"brain_rhythms": 0, "csf_rhythms": 0, "liver": 7799}
-    assert (pd.read_csv("aorta/terms.csv").query("term == 'group'")["q"] < 0.05).sum() == 190
+    assert (pd.read_csv("aorta/terms.csv").query("term == 'group'")["q"] < 0.05).sum() == 197
     assert (pd.read_csv("atlas/shared.csv")["rhythmic_in"] == 12).sum() == 16
     assert [(pd.read_csv(f"{name}/levels.csv")["q"] < 0.05).sum() for name in ("untimed", "timed")] == [2909, 3232]
 

@@ -6,12 +6,11 @@ from typing import Annotated
 
 import pandas as pd
 
-from tissuetime.api.models import FILE_NAME, ModelSource, load_model, model_checksum
+from tissuetime.api.models import ModelSource, model_option, open_model
 from tissuetime.api.options import Computing, Level, Matrix, Period, SheetSource, Show
 from tissuetime.api.result import Estimates
 from tissuetime.api.verb import verb
 from tissuetime.core.errors import InputError, require
-from tissuetime.core.options import Option
 from tissuetime.core.record import Run
 from tissuetime.core.spelling import spell
 from tissuetime.io.options import Reading
@@ -42,12 +41,9 @@ class AssessOptions(RoleOptions, Computing, Reading):
     samples: SheetSource = None
     model: Annotated[
         ModelSource | None,
-        Option(
+        model_option(
             "Measure this clock's genes instead of the core clock genes: blood, or a model.json from train.",
-            typed_as=str,
-            python_type="name, path, Model, or a result of train",
-            built_in=("blood", "human", "mouse"),
-            results_with=FILE_NAME,
+            clocks_only=True,
         ),
     ] = None
     period: Period = 24
@@ -93,11 +89,10 @@ def assess(options: AssessOptions, run: Run) -> Assessment:
 def _clock(options: AssessOptions, run: Run) -> Clock | None:
     if options.model is None:
         return None
-    model = load_model(options.model)
-    run.reads(model_checksum(options.model, model))
-    if not isinstance(model.fitted, Clock) or model.fitted.period != options.period:
+    model = open_model(run, options.model).fitted
+    if not isinstance(model, Clock) or model.period != options.period:
         raise InputError(f"{spell('model')} must be a clock with a cycle of {options.period:g} h.", option="model")
-    return model.fitted
+    return model
 
 
 def _panel(clock: Clock | None, study: Study, names: GeneNames) -> Panel:

@@ -4,7 +4,7 @@ from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import Annotated
 
-from tissuetime.api.models import FILE_NAME, ModelSource, bundled_models
+from tissuetime.api.models import ModelSource, model_option
 from tissuetime.api.options import Computing, Level, Matrix, MaxMissing, Normalise, Period, SheetSource, Show
 from tissuetime.core.errors import require
 from tissuetime.core.options import Option, Range
@@ -24,13 +24,7 @@ class CorrectOptions(RoleOptions, Computing, Reading):
     samples: SheetSource = None
     model: Annotated[
         ModelSource | None,
-        Option(
-            "Estimate the times with this model: blood, human, mouse, endometrium, or a model.json file.",
-            typed_as=str,
-            python_type="name, path, Model, or a result of train or refine",
-            built_in=tuple(bundled_models()),
-            results_with=FILE_NAME,
-        ),
+        model_option("Estimate the times with this model: blood, human, mouse, endometrium, or a model.json file."),
     ] = None
     estimates: Annotated[
         EarlierSource | None,

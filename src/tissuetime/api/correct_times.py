@@ -8,7 +8,7 @@ import pandas as pd
 from tissuetime.api.clock_prediction import with_clock
 from tissuetime.api.correct_options import CorrectOptions
 from tissuetime.api.line_prediction import with_timeline
-from tissuetime.api.models import Fitted, load_model, model_checksum
+from tissuetime.api.models import Fitted, open_model
 from tissuetime.api.predict_options import PredictOptions
 from tissuetime.core.arrays import Array
 from tissuetime.core.errors import InputError, about, listing, require
@@ -50,11 +50,7 @@ def timed_study(options: CorrectOptions, run: Run, preparation: Preparation) -> 
     """Read the data, and give each sample its time."""
     stored = preparation.chosen(run, preparation.read(run, options.data))[0]
     data = recorded(run, preparation.logged(stored, use="test", needs_sign=True))
-    model = None
-    if options.model is not None:
-        loaded = load_model(options.model)
-        run.reads(model_checksum(options.model, loaded))
-        model = loaded.fitted
+    model = None if options.model is None else open_model(run, options.model).fitted
     period = model.period if model else None if options.line else options.period
     study = describe(
         run, data, options, _RECORDED if model is None and options.estimates is None else _ESTIMATED, period

@@ -9,7 +9,8 @@ import msgspec
 
 from tissuetime.api.result import Estimates
 from tissuetime.core.errors import listing, require
-from tissuetime.core.record import file_checksum, object_checksum
+from tissuetime.core.options import Option
+from tissuetime.core.record import Run, file_checksum, object_checksum
 from tissuetime.core.spelling import (
     spell_verb,
 )
@@ -105,11 +106,25 @@ def load_model(source: ModelSource) -> Model:
     return Model(read_model(_path(source), kinds))
 
 
-def model_checksum(source: ModelSource, model: Model) -> dict[str, str]:
-    """Of a model's file, or of its content if it is in memory."""
+def open_model(run: Run, source: ModelSource) -> Model:
+    """A verb's model. The run records the checksum of its file, or of its content if it is in memory."""
+    model = load_model(source)
     if isinstance(source, str | Path):
-        return file_checksum(_path(source))
-    return object_checksum("Model", encode_model(model.fitted))
+        run.reads(file_checksum(_path(source)))
+    else:
+        run.reads(object_checksum("Model", encode_model(model.fitted)))
+    return model
+
+
+def model_option(help: str, clocks_only: bool = False) -> Option:
+    """An option that takes a bundled model's name, a model file, or a result that holds one."""
+    return Option(
+        help,
+        typed_as=str,
+        python_type="name, path, Model, or a result of " + ("train" if clocks_only else "train or refine"),
+        built_in=("blood", "human", "mouse") if clocks_only else tuple(bundled_models()),
+        results_with=FILE_NAME,
+    )
 
 
 def models(*names: str | Path) -> dict[str, dict[str, Any]]:

@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 import pandas as pd
 
-from tissuetime.api.models import FILE_NAME, Model, ModelSource, WithModel, load_model, model_checksum
+from tissuetime.api.models import FILE_NAME, Model, ModelSource, WithModel, model_option, open_model
 from tissuetime.api.options import Computing
 from tissuetime.api.verb import verb
 from tissuetime.core.arrays import Array
@@ -36,13 +36,7 @@ class PanelOptions(Computing):
 
     model: Annotated[
         ModelSource,
-        Option(
-            "The clock to cut: blood, human, mouse, or a model.json from train.",
-            typed_as=str,
-            python_type="name, path, Model, or a result of train",
-            built_in=("blood", "human", "mouse"),
-            results_with=FILE_NAME,
-        ),
+        model_option("The clock to cut: blood, human, mouse, or a model.json from train.", clocks_only=True),
     ]
     _: KW_ONLY
     size: Annotated[int, Option("The number of genes in the panel.", Range(_FEWEST_GENES, 1000))] = 12
@@ -85,9 +79,7 @@ def panel(options: PanelOptions, run: Run) -> Panel:
 
 
 def _clock(options: PanelOptions, run: Run) -> Clock:
-    loaded = load_model(options.model)
-    run.reads(model_checksum(options.model, loaded))
-    if not isinstance(clock := loaded.fitted, Clock):
+    if not isinstance(clock := open_model(run, options.model).fitted, Clock):
         fix = spell_verb("refine", "reduce_to")
         raise InputError(f"This model's time is a line. To choose fewer genes for one, use {fix}.", "model")
     require(clock.predictor is None, f"Only the default method's clocks can be cut, and not {clock.method}'s.", "model")

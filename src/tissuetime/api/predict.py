@@ -8,7 +8,7 @@ import pandas as pd
 
 from tissuetime.api.clock_prediction import with_clock
 from tissuetime.api.line_prediction import with_timeline
-from tissuetime.api.models import FILE_NAME, Model, WithModel, load_model, model_checksum
+from tissuetime.api.models import FILE_NAME, Model, WithModel, open_model
 from tissuetime.api.predict_options import PredictOptions
 from tissuetime.api.verb import verb
 from tissuetime.core import metrics
@@ -65,8 +65,7 @@ class Prediction(WithModel):
 @verb(PredictOptions)
 def predict(options: PredictOptions, run: Run) -> Prediction:
     """A result with `estimates`, `subjects`, `failures`, and `model`, which holds any offsets learnt."""
-    given = load_model(options.model)
-    run.reads(model_checksum(options.model, given))
+    given = open_model(run, options.model)
     preparation = Preparation.of(run, options, options.samples)
     found = read_for_model(run, preparation, options.data, given.fitted, options.jobs)
     study = _study(options, run, found.data, given.fitted.period)

@@ -7,10 +7,9 @@ from typing import Annotated, Literal
 import pandas as pd
 
 from tissuetime.api.models import (
-    FILE_NAME,
     Fitted,
     ModelSource,
-    bundled_models,
+    model_option,
 )
 from tissuetime.api.options import Computing, Level, Matrix, SheetSource
 from tissuetime.core.errors import require
@@ -29,13 +28,7 @@ class PredictOptions(RoleOptions, Computing, Reading):
     data: Matrix
     model: Annotated[
         ModelSource,
-        Option(
-            "The name of a bundled model (blood, human, mouse or endometrium), or a model.json file.",
-            typed_as=str,
-            python_type="name, path, Model, or a result of train or refine",
-            built_in=tuple(bundled_models()),
-            results_with=FILE_NAME,
-        ),
+        model_option("The name of a bundled model (blood, human, mouse or endometrium), or a model.json file."),
     ]
     _: KW_ONLY
     samples: SheetSource = None

@@ -1,6 +1,7 @@
 """Intervals for samples' times: from a standard error, or from a posterior on the circle."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,20 @@ from tissuetime.core.flags import join_flags
 from tissuetime.core.posterior import circle_grid, wrapped_normal
 
 _BISECTIONS = 8
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value with its confidence interval and p-value. Whatever could not be estimated is NaN."""
+
+    value: float = np.nan
+    lower: float = np.nan
+    upper: float = np.nan
+    p: float = np.nan
+
+    def named(self, name: str) -> dict[str, float]:
+        """The four numbers as table columns: `name`, `name_lower`, `name_upper` and `p_name`."""
+        return {name: self.value, f"{name}_lower": self.lower, f"{name}_upper": self.upper, f"p_{name}": self.p}
 
 
 def estimate_table(

@@ -9,12 +9,12 @@ from tissuetime.core import circle
 from tissuetime.core.arrays import Array
 from tissuetime.core.errors import InputError, listing, require
 from tissuetime.core.flags import WrongLabels, count_flags
+from tissuetime.core.intervals import Estimate
 from tissuetime.core.record import Notice, Run
 from tissuetime.core.spelling import spell, spell_verb
 from tissuetime.core.tables import with_ids
 from tissuetime.methods.assessment import comparison, labels, one_draw, samples, untimed
 from tissuetime.methods.assessment.design import can_be_fitted, covariates_follow_time, most_variable
-from tissuetime.methods.assessment.jackknife import Estimate
 from tissuetime.methods.assessment.panel import Panel
 from tissuetime.methods.assessment.timed import TOO_FEW
 from tissuetime.methods.assessment.wrong_labels import by_name, check_labels, on_features

@@ -1,11 +1,10 @@
 """Intervals and tests from estimates that each leave one animal or person out."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy import special
 
 from tissuetime.core.arrays import Array, codes_by_appearance
+from tissuetime.core.intervals import Estimate
 
 FEWEST_UNITS = 3
 _MOST_BLOCKS = 200
@@ -20,20 +19,6 @@ def covariance(deleted: Array) -> Array:
     """The jackknife covariance. Shapes: (blocks, estimates) in, each without one block; (estimates, estimates) out."""
     centred = deleted - deleted.mean(axis=0)
     return np.asarray(centred.T @ centred * (len(deleted) - 1) / len(deleted))
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """A value with its confidence interval and p-value. Whatever could not be estimated is NaN."""
-
-    value: float = np.nan
-    lower: float = np.nan
-    upper: float = np.nan
-    p: float = np.nan
-
-    def named(self, name: str) -> dict[str, float]:
-        """The four numbers as table columns: `name`, `name_lower`, `name_upper` and `p_name`."""
-        return {name: self.value, f"{name}_lower": self.lower, f"{name}_upper": self.upper, f"p_{name}": self.p}
 
 
 def _two_sided(difference: float, variance: float, dof: float) -> float:

@@ -20,9 +20,8 @@ from scipy import special
 from tissuetime.core import circle
 from tissuetime.core.arrays import Array, group_means, principal_components
 from tissuetime.core.errors import listing, require
-from tissuetime.core.intervals import Arcs, normal_half_width
+from tissuetime.core.intervals import Arcs, Estimate, normal_half_width
 from tissuetime.core.posterior import circle_grid, normalise, wrapped_normal
-from tissuetime.methods.assessment.jackknife import Estimate
 from tissuetime.methods.clocks import melatonin
 from tissuetime.methods.clocks.model import Clock
 from tissuetime.modelling.least_squares import residuals_of

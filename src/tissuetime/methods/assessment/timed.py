@@ -9,10 +9,10 @@ import pandas as pd
 from tissuetime.core import circle
 from tissuetime.core.arrays import Array, codes, groups_of
 from tissuetime.core.circle import TURN
+from tissuetime.core.intervals import Estimate
 from tissuetime.core.statistics import simes
 from tissuetime.methods.assessment import jackknife
 from tissuetime.methods.assessment.design import can_be_fitted, levels_of
-from tissuetime.methods.assessment.jackknife import Estimate
 from tissuetime.methods.assessment.rotation import rhythm_p
 from tissuetime.methods.assessment.strata import SHIFTS, fit_strata
 from tissuetime.methods.assessment.template import Readings, Template, order_agreement, read

@@ -12,9 +12,9 @@ import pandas as pd
 
 from tissuetime.core.arrays import Array, canonical_order, group_means, groups_of, observed_sd, ratio, standardised
 from tissuetime.core.errors import require
+from tissuetime.core.intervals import Estimate
 from tissuetime.methods.assessment import jackknife
 from tissuetime.methods.assessment.design import adjusted
-from tissuetime.methods.assessment.jackknife import Estimate
 from tissuetime.methods.assessment.timed import RUNNING
 from tissuetime.methods.ordering.markers import Markers, pattern_p
 from tissuetime.methods.ordering.settings import SETTINGS

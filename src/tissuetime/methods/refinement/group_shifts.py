@@ -10,11 +10,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import interpolate, special
+from scipy import special
 
 from tissuetime.core.arrays import Array, standardised
+from tissuetime.core.intervals import Estimate
 from tissuetime.core.posterior import normalise
-from tissuetime.methods.refinement.estimates import CALLS
+from tissuetime.methods.refinement.estimates import count_calls
 from tissuetime.methods.refinement.labels import panel_scores
 from tissuetime.modelling.least_squares import residuals_of
 from tissuetime.study.study import Study, crossed
@@ -30,13 +31,9 @@ _RELIABILITY_SD = 0.15
 
 
 @dataclass(frozen=True)
-class Shift:
+class Shift(Estimate):
     """Of one group, in the reported times' unit. It is negative where tissue is behind."""
 
-    value: float = np.nan
-    lower: float = np.nan
-    upper: float = np.nan
-    p: float = np.nan
     sd: float = np.nan
 
     @property
@@ -45,7 +42,7 @@ class Shift:
         return self.value * (1 - self.sd**2 / self.value**2) if abs(self.value) > self.sd else 0.0
 
 
-def group_shifts(cohort: Study, usable: Array, level: float, reliability: float = 1) -> dict[str, Shift]:
+def group_shifts(cohort: Study, usable: Array, level: float, reliability: float) -> dict[str, Shift]:
     """By each group's name, the reference first. `reliability` is the slope of true on reported time within a group."""
     rows = {name: np.flatnonzero(usable & (cohort.labels("group") == name)) for name in cohort.group_names if name}
     rows = {name: own[:: len(own) // _MOST_OF_GROUP + 1] for name, own in rows.items()}
@@ -61,6 +58,8 @@ def group_shifts(cohort: Study, usable: Array, level: float, reliability: float 
 
 def _shift(pair: Study, members: Array, level: float, reliability: float) -> Shift:
     """The posterior's median and its interval with equal tails."""
+    from scipy.interpolate import CubicSpline
+
     scores, days = panel_scores(pair.values), standardised(pair.times)
     batches = np.eye(pair.batches.max() + 1)[pair.batches]
     # Only days that differ within a group show the curves' shape.
@@ -75,7 +74,7 @@ def _shift(pair: Study, members: Array, level: float, reliability: float) -> Shi
     # A patient's repeated biopsies are taken to say no more than one.
     repeats = np.bincount(crossed(pair.subjects, members * 1))
     tempering = _TEMPERING * (repeats @ repeats) / repeats.sum()
-    posterior = normalise(interpolate.CubicSpline(_TRIALS, logs)(_FINE) / tempering)[0]
+    posterior = normalise(CubicSpline(_TRIALS, logs)(_FINE) / tempering)[0]
     shifts = _FINE * pair.times.std()
     if reliability < 1:
         shifts, posterior = _undiluted(
@@ -122,7 +121,6 @@ def group_table(shifts: dict[str, Shift], estimates: pd.DataFrame) -> pd.DataFra
     """Each group's shift, and how many of its samples have each call."""
     rows = []
     for name, shift in shifts.items():
-        calls = estimates["call"][estimates["group"] == name]
-        bounds = {"shift": shift.value, "shift_lower": shift.lower, "shift_upper": shift.upper, "p_shift": shift.p}
-        rows.append({"group": name, **bounds, "samples": len(calls), **{call: (calls == call).sum() for call in CALLS}})
+        own = estimates[estimates["group"] == name]
+        rows.append({"group": name, **shift.named("shift"), "samples": len(own), **count_calls(own)})
     return pd.DataFrame(rows)

@@ -102,7 +102,8 @@ def _fit(cohort: Study, options: RefinementSetup, learn_from: Array, first_used:
         )
 
     fitted = method.fit(cohort.values[learn_from], cohort.times[learn_from], cohort.batches[learn_from], options.seed)
-    time, asynchrony, gene_times = endotime.predict(fitted.profiles, cohort.values)
+    (time, asynchrony), gene_times, rest = np.empty((2, len(cohort))), np.empty(cohort.values.shape), ~learn_from
+    time[rest], asynchrony[rest], gene_times[rest] = endotime.predict(fitted.profiles, cohort.values[rest])
     time[learn_from], asynchrony[learn_from], gene_times[learn_from] = fitted.time, fitted.asynchrony, fitted.gene_times
     raised["asynchronous"] = asynchrony > fitted.profiles.threshold if first_used is None else set_aside
     raised["not_converged"] = np.full(len(time), not fitted.converged)
